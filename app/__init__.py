@@ -1,0 +1,1 @@
+"""pagekin: classify pages by their nearest labelled kin."""

@@ -1,0 +1,1 @@
+"""The top-k similarity query, pruned by class range."""

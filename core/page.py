@@ -1,0 +1,44 @@
+"""A page before parsing (`Record`), after it (`Page`), and one that was left out (`Skip`)."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(slots=True)
+class Page:
+    """What pagekin keeps of a page."""
+
+    id: str = ""
+    url: str = ""
+    title: str = ""
+    text: str = ""
+    headings: str = ""  # one a line
+    description: str = ""
+    date: str = ""  # YYYY-MM-DD
+    meta: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class Record:
+    """A page as a reader or the crawler found it: cheap to make, so that workers do the parsing.
+
+    A field that is set here wins over what the HTML says.
+    """
+
+    page: Page  # its id is always set
+    html: str | bytes | None = None
+    content_type: str | None = None  # the HTTP header; None for a file
+    labels: tuple[str, ...] = ()  # empty says nothing: a stored page keeps its labels
+    source: str = ""  # the input's absolute path, or "crawl"
+    place: str = ""  # for messages, such as "news.jsonl line 12"
+    bare_id: bool = False  # the id was given, and is no URL, path or hash, so it may clash
+    label_group: str = ""  # the folder that gave the labels, if one did
+
+
+@dataclass(slots=True, frozen=True)
+class Skip:
+    """A record that was left out, and why."""
+
+    place: str
+    reason: str
+    failed: bool = True  # False where nothing was lost, such as an image in a folder of pages

@@ -1,0 +1,1 @@
+"""Text analysis, the catalog, the index and search."""
