@@ -1,0 +1,95 @@
+"""URLs as ids, as sites, and as people paste them. No function here raises."""
+
+import re
+import string
+from urllib.parse import quote, unquote_to_bytes
+
+_DEFAULT_PORTS = {"http": "80", "https": "443"}
+_UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
+
+_WEB_URL = re.compile(r"https?://[^\s/?#]", re.IGNORECASE | re.ASCII)
+_PARTS = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*)://([^/?#]*)([^?#]*)(?:\?([^#]*))?")
+_HOST_AND_PORT = re.compile(r"(.*?)(?::([0-9]*))?", re.DOTALL)
+_ESCAPE_OR_UNSAFE = re.compile(r"%[0-9A-Fa-f]{2}|%|[^A-Za-z0-9\-._~!$&'()*+,;=:@/?\[\]%]+")
+_LONGEST_HOST = 253
+
+
+def is_url(text: str) -> bool:
+    """Whether the text starts as an http or https URL does."""
+    return _WEB_URL.match(text) is not None
+
+
+def normalise_url(url: str) -> str:
+    """The one spelling of a URL that serves as an id. Text that is no URL is only trimmed."""
+    url = url.strip()
+    parts = _PARTS.match(url)
+    if parts is None:
+        return url
+    scheme = parts[1].lower()
+    user, host, port = _split_authority(parts[2])
+    port = "" if port in ("", _DEFAULT_PORTS.get(scheme)) else ":" + port
+    path = _without_dot_segments(_escaped(parts[3])) or "/"
+    query = "?" + _escaped(parts[4]) if parts[4] else ""
+    return f"{scheme}://{user}{host}{port}{path}{query}"
+
+
+def site_of(url: str) -> str:
+    """The lower-case host without its port; empty if there is none."""
+    parts = _PARTS.match(url.strip())
+    return _split_authority(parts[2])[1] if parts else ""
+
+
+def loose_url(url: str) -> str:
+    """A key that is the same whatever the scheme, `www.`, fragment, last slash or escaping."""
+    url = url.strip()
+    if not _PARTS.match(url):
+        url = "http://" + url.removeprefix("//")
+    address, mark, query = normalise_url(url).partition("://")[2].partition("?")
+    key = address.removeprefix("www.").rstrip("/") + mark + query.replace("+", "%20")
+    return unquote_to_bytes(key.encode(errors="replace")).decode(errors="backslashreplace")
+
+
+def _split_authority(authority: str) -> tuple[str, str, str]:
+    user, at, host = authority.rpartition("@")
+    port = ""
+    if ":" in host and (found := _HOST_AND_PORT.fullmatch(host)) and found[2] is not None:
+        host, port = found[1], found[2].lstrip("0") or found[2][:1]
+    return user + at, _ascii_host(host.lower()), port
+
+
+def _ascii_host(host: str) -> str:
+    # Punycode takes quadratic time, so a host too long to exist is left as it is.
+    if host.isascii() or len(host) > _LONGEST_HOST:
+        return host
+    try:
+        return host.encode("idna").decode()
+    except UnicodeError:
+        return host
+
+
+def _escaped(part: str) -> str:
+    return _ESCAPE_OR_UNSAFE.sub(_uniform_escape, part)
+
+
+def _uniform_escape(found: re.Match[str]) -> str:
+    # Escapes are taken a byte at a time, so that those of GBK sites survive.
+    piece = found[0]
+    if len(piece) == 3 and piece[0] == "%":
+        character = chr(int(piece[1:], 16))
+        return character if character in _UNRESERVED else piece.upper()
+    return quote(piece, errors="surrogatepass")
+
+
+def _without_dot_segments(path: str) -> str:
+    if "/." not in path:
+        return path
+    segments = path.split("/")[1:]
+    kept: list[str] = []
+    for segment in segments:
+        if segment == "..":
+            del kept[-1:]
+        elif segment != ".":
+            kept.append(segment)
+    if segments[-1] in (".", ".."):
+        kept.append("")
+    return "/" + "/".join(kept)
