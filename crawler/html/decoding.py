@@ -1,0 +1,17 @@
+"""Bytes to text. Each function returns the text and the name of its encoding."""
+
+
+def decode_response(body: bytes, content_type: str) -> tuple[str, str]:
+    """Decode an HTTP response as a browser would: by BOM, header, then meta tag."""
+    from w3lib.encoding import html_to_unicode
+
+    encoding, text = html_to_unicode(content_type, body)
+    return text, encoding
+
+
+def decode_file(body: bytes) -> tuple[str, str]:
+    """Decode a saved file by its bytes alone, for editors re-encode pages and leave the meta tag."""
+    from resiliparse.parse.encoding import bytes_to_str, detect_encoding
+
+    encoding = detect_encoding(body)
+    return bytes_to_str(body, encoding, errors="replace", fallback_encodings=("gb18030",)), encoding
