@@ -1,11 +1,28 @@
 """From HTML to a page's fields: the one entry to this package."""
 
+import re
 from dataclasses import dataclass, field
-from urllib.parse import urldefrag, urljoin
 
 from lxml import etree
 
+from pagekin.core.errors import InputError
+from pagekin.core.limits import MEGABYTE, PAGE_BYTES
+from pagekin.crawler.html.dates import find_date
 from pagekin.crawler.html.decoding import decode_file, decode_response
+from pagekin.crawler.html.layout import HEADINGS, Layout, squeeze
+from pagekin.crawler.html.links import Resolver, find_links
+from pagekin.crawler.html.main_text import main_lines
+from pagekin.crawler.html.threads import declares_thread
+from pagekin.crawler.html.title import find_title
+from pagekin.crawler.html.tree import REMEDY, Element, build_tree
+
+_UNSEEN_TAGS = (
+    *("script", "style", "template", "title", "svg", "select", "datalist", "textarea"),
+    *("iframe", "noembed", "rt", "rp", "annotation"),
+)
+_UNSEEN_CHARACTERS = re.compile(r"[\0-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ufeff]")
+_REFRESH = re.compile(r"""[\d. ]++[;, ] *+(?:url *+= *+)?(?:"([^"]*)|'([^']*)|(.*))""", re.IGNORECASE)
+_HOST = re.compile(r"https?://(?:www\.)?([^/:?#]*)")
 
 
 @dataclass(slots=True)
@@ -25,19 +42,67 @@ class Parsed:
 def parse_html(
     html: str | bytes, url: str = "", content_type: str | None = None, *, links: bool = True
 ) -> Parsed:
-    """Read a page. `content_type` is its HTTP header, or None for a saved file."""
+    """Read a page. `content_type` is its HTTP header, or None for a saved file.
+
+    Raises InputError for a page past a limit; the caller knows, and adds, where the page came from.
+    """
+    if len(html) > PAGE_BYTES:
+        raise InputError(f"the page is larger than {PAGE_BYTES // MEGABYTE} MB; {REMEDY}")
+    encoding = "utf-8"
     if isinstance(html, bytes):
-        html, _ = decode_file(html) if content_type is None else decode_response(html, content_type)
-    root = etree.fromstring(html.encode(errors="replace"), etree.HTMLParser(huge_tree=True, encoding="utf-8"))
-    if root is None:
-        return Parsed()
-    parsed = Parsed(
-        title=(root.findtext(".//title") or "").strip(), script_count=len(root.findall(".//script"))
+        html, encoding = decode_file(html) if content_type is None else decode_response(html, content_type)
+    root = build_tree(html)
+    body = root.find("body")
+    resolver = Resolver(root, url, encoding)
+    meta, robots, refresh = _read_meta(root)
+    scripts = list(root.iter("script"))
+    linked_data = "".join(el.text or "" for el in scripts if el.get("type") == "application/ld+json")
+    canonical = next(
+        (el.get("href") for el in root.iter("link") if el.get("rel", "").lower() == "canonical"), ""
     )
-    if links:
-        base = urljoin(url, "".join(root.xpath("(//base/@href)[1]")))
-        found = (urldefrag(urljoin(base, href))[0] for href in root.xpath("//a/@href"))
-        parsed.links = list(dict.fromkeys(link for link in found if not url or link.startswith("http")))
-    etree.strip_elements(root, "script", "style", "head", "nav", "footer", with_tail=False)
-    parsed.text = "\n".join(" ".join(piece.split()) for piece in root.itertext() if piece.strip())
-    return parsed
+    page = Parsed(
+        description=_clean(meta.get("description") or meta.get("og:description", "")),
+        canonical=resolver.resolve(canonical) if canonical else "",
+        links=find_links(root, resolver) if links else [],
+        refresh=resolver.resolve(refresh) if refresh else "",
+        robots=robots,
+        script_count=len(scripts),
+    )
+    address = url or page.canonical
+    host = _HOST.match(address)
+    page.title = _clean(find_title(root, meta, host[1] if host else ""))
+
+    etree.strip_elements(body, *_UNSEEN_TAGS, with_tail=False)
+    page.date = find_date(body, meta, linked_data, page.title, address)
+    layout = Layout(body, prune=True)
+    if not layout.lines:
+        layout = Layout(body, prune=False)
+    lines = main_lines(layout, page.title, bool(page.date), declares_thread(address, meta, linked_data))
+    page.text = _clean("\n".join(line.text for line in lines))
+    page.headings = _clean("\n".join(line.text for line in lines if line.box.tag in HEADINGS))
+    return page
+
+
+def _read_meta(root: Element) -> tuple[dict[str, str], frozenset[str], str]:
+    """The first content of each name, the robots directives, and the address to refresh to."""
+    meta: dict[str, str] = {}
+    robots: set[str] = set()
+    refresh = ""
+    for element in root.iter("meta"):
+        content = element.get("content")
+        if not content:
+            continue
+        name = (element.get("name") or element.get("property") or element.get("itemprop") or "").lower()
+        if name in ("robots", "pagekin"):
+            robots.update(content.lower().replace(",", " ").split())
+        elif name:
+            meta.setdefault(name, squeeze(content))
+        elif not refresh and element.get("http-equiv", "").lower() == "refresh":
+            target = _REFRESH.match(content)
+            if target and next(element.iterancestors("noscript"), None) is None:
+                refresh = "".join(target.groups("")).strip()
+    return meta, frozenset(robots), refresh
+
+
+def _clean(text: str) -> str:
+    return _UNSEEN_CHARACTERS.sub("", text)

@@ -1,0 +1,77 @@
+"""A page's links, resolved as a browser resolves them."""
+
+import re
+from urllib.parse import quote, urljoin, urlsplit
+
+from pagekin.crawler.html.tree import Element
+
+MAX_URL_CHARS = 8_000  # servers refuse longer ones
+
+_SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:")
+# Addresses that joining would only append to the base: no dot segments, empty segments or odd characters.
+_SEGMENTS = r"(?:[\w~%+,=@-][\w~%+,=@.-]*+(?:/|(?=\?)|\Z))*+(?:\?[!-~]+)?"
+_SIMPLE = re.compile(rf"(?:(https?://[\w.-]+(?::\d+)?(?:/|\Z))|(/)|((?:\.\./)*+)){_SEGMENTS}", re.ASCII)
+_NON_ASCII = re.compile(r"[^\0-\x7f]+")
+_EDGE = "".join(map(chr, range(0x21)))
+_BREAKS = str.maketrans("", "", "\t\r\n")
+
+
+class Resolver:
+    """Turns the addresses written in one page into http(s) URLs without fragments, or "" if it cannot."""
+
+    def __init__(self, root: Element, url: str, encoding: str) -> None:
+        self._encoding = "utf-8" if encoding.startswith(("utf", "iso2022")) else encoding
+        self._base = ""
+        self._base = self._join(url.partition("#")[0])
+        self._keep_relative = not url
+        declared = next((base.get("href") for base in root.iter("base") if base.get("href")), "")
+        based = self._join(declared.strip().partition("#")[0])
+        if based.startswith(("http://", "https://")):
+            self._base = based
+        self._prefixes: dict[str, str] = {}
+
+    def resolve(self, address: str) -> str:
+        address = address.partition("#")[0].strip(_EDGE)
+        simple = _SIMPLE.fullmatch(address)
+        if simple and simple[1]:
+            url = address
+        elif simple and address and address[0] != "?":
+            # urljoin is slow, so it sees only each distinct "/" or "../" that a page uses.
+            lead = simple[2] or simple[3]
+            if lead not in self._prefixes:
+                self._prefixes[lead] = self._join(lead + "x")[:-1]
+            url = self._prefixes[lead] + address[len(lead) :]
+        else:
+            url = self._join(self._as_sent(address))
+        if len(url) > MAX_URL_CHARS:
+            return ""
+        if url.startswith(("http://", "https://")) or (self._keep_relative and not _SCHEME.match(url)):
+            return url
+        return ""
+
+    def _as_sent(self, address: str) -> str:
+        path, mark, query = address.translate(_BREAKS).partition("?")
+        return path.replace("\\", "/") + mark + _NON_ASCII.sub(self._escape, query)
+
+    def _escape(self, run: re.Match[str]) -> str:
+        return quote(run[0], encoding=self._encoding, errors="xmlcharrefreplace")
+
+    def _join(self, address: str) -> str:
+        try:
+            url = urljoin(self._base, address)
+            parts = urlsplit(url)
+        except ValueError:
+            return ""
+        if not parts.scheme:
+            return url
+        return parts.scheme + url[len(parts.scheme) :] if parts.netloc else ""
+
+
+def find_links(root: Element, resolver: Resolver) -> list[str]:
+    """Links and frames in page order, each once, without those marked nofollow."""
+    addresses = {}
+    for element in root.iter("a", "area", "frame", "iframe"):
+        address = element.get("src" if element.tag.endswith("frame") else "href")
+        if address is not None and "nofollow" not in element.get("rel", "").lower():
+            addresses[address.partition("#")[0]] = None
+    return list(dict.fromkeys(filter(None, map(resolver.resolve, addresses))))

@@ -1,0 +1,73 @@
+"""How much each line looks like the prose that a page is about."""
+
+import re
+from collections.abc import Sequence
+
+from pagekin.crawler.html.furniture import COMMENTS
+from pagekin.crawler.html.layout import HEADINGS, Line
+
+_LABEL_BYTES = 30  # menus, buttons and bylines are about this long, so only the rest of a line counts
+_LINK_SHARE = 0.7
+_TEASER_WEIGHT = 0.25
+_DOUBTED_WEIGHT = 0.15
+_BEFORE_HEADLINE_WEIGHT = 0.3
+_TEASER_END = re.compile(r"(?:\.\.\.|…)\W{0,3}(?:[\w ]{2,10}\W{0,3})?$")  # "… [more]"
+_SENTENCE_ENDS = tuple('.!?。！？”"…:：)）')
+
+
+def is_link(line: Line) -> bool:
+    return line.linked > _LINK_SHARE * line.size
+
+
+def ends_sentence(line: Line) -> bool:
+    return line.text.endswith(_SENTENCE_ENDS)
+
+
+def worth_of(line: Line) -> float:
+    """Roughly the bytes of prose in a line."""
+    plain = line.size - line.linked
+    if plain < line.linked:
+        return 0
+    if line.box.tag == "tr":
+        return plain / 2
+    if plain <= _LABEL_BYTES:
+        return 0
+    return (plain - _LABEL_BYTES) * (_TEASER_WEIGHT if _TEASER_END.search(line.text[-20:]) else 1)
+
+
+def find_headline(lines: Sequence[Line], title: str) -> int | None:
+    """The number of the line that shows the title."""
+    same = [number for number, line in enumerate(lines) if line.text == title]
+    same.sort(key=lambda number: lines[number].box.tag not in HEADINGS)
+    first_headings = (number for number, line in enumerate(lines) if line.box.tag == "h1" and not line.linked)
+    return same[0] if same else next(first_headings, None)
+
+
+def weigh(lines: Sequence[Line], worths: Sequence[float], headline: int | None, reach: int) -> list[float]:
+    """Worths by place: content follows its headline, and counts half once `reach` links lie between."""
+    weights = []
+    seen = set()
+    links_passed = 0
+    for number, (line, weight) in enumerate(zip(lines, worths, strict=True)):
+        if line.text in seen or number == headline:
+            weight = 0
+        seen.add(line.text)
+        if line.box.doubt > COMMENTS:
+            weight *= _DOUBTED_WEIGHT
+        if headline is None:
+            pass
+        elif number < headline:
+            weight *= _BEFORE_HEADLINE_WEIGHT
+        else:
+            links_passed += is_link(line)
+            weight /= 1 + links_passed / reach
+        weights.append(weight)
+    return weights
+
+
+def by_style(lines: Sequence[Line], amounts: Sequence[float]) -> dict[str, float]:
+    totals: dict[str, float] = {}
+    for line, amount in zip(lines, amounts, strict=True):
+        if amount:
+            totals[line.box.style] = totals.get(line.box.style, 0) + amount
+    return totals
