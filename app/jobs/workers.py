@@ -1,0 +1,92 @@
+"""Runs a pure function over a stream of blocks on every core, in order and in bounded memory."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from itertools import chain, islice
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Progress = Callable[[int, int | None], None]  # how much is done, and the total if it is known
+
+BLOCK_PAGES = 4096
+BLOCK_CHARACTERS = 3_000_000
+
+
+def no_progress(done: int, total: int | None) -> None:
+    pass
+
+
+def core_count(jobs: int | None = None) -> int:
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, jobs or usable or 1)
+
+
+def in_blocks(items: Iterable[Item], size_of: Callable[[Item], int]) -> Iterator[list[Item]]:
+    block: list[Item] = []
+    characters = 0
+    for item in items:
+        block.append(item)
+        characters += size_of(item)
+        if len(block) >= BLOCK_PAGES or characters >= BLOCK_CHARACTERS:
+            yield block
+            block, characters = [], 0
+    if block:
+        yield block
+
+
+def process_pool(workers: int) -> Executor:
+    """Fresh processes that never import the caller's script, so it needs no `__main__` guard."""
+    from joblib.externals.loky import get_reusable_executor
+
+    return get_reusable_executor(workers, timeout=30, initializer=_serve_parent, initargs=(os.getpid(),))
+
+
+def _serve_parent(parent: int) -> None:
+    """Leaves Ctrl-C to the parent, and ends when the parent is killed."""
+    import signal
+    import threading
+    import time
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":
+        threading.Thread(target=watch, daemon=True).start()
+
+
+def map_blocks(
+    task: Callable[[Item], Result], blocks: Iterable[Item], jobs: int | None = None, threads: bool = False
+) -> Iterator[Result]:
+    """`map(task, blocks)` in processes, or in threads for a task that releases the GIL."""
+    workers = core_count(jobs)
+    blocks = iter(blocks)
+    first = list(islice(blocks, 2 if workers > 1 else 0))
+    if len(first) < 2:  # one block is done before a worker could start
+        yield from map(task, chain(first, blocks))
+    elif threads:
+        with ThreadPoolExecutor(workers) as pool:
+            yield from map_ahead(lambda block: pool.submit(task, block), chain(first, blocks), workers + 1)
+    else:
+        processes = process_pool(workers)
+        yield from map_ahead(lambda block: processes.submit(task, block), chain(first, blocks), 2 * workers)
+
+
+def map_ahead(submit: Callable[[Item], Future], blocks: Iterable[Item], ahead: int) -> Iterator:
+    """Each block's result in order, with at most `ahead` further blocks under way."""
+    pending: deque[Future] = deque()
+    try:
+        for block in blocks:
+            pending.append(submit(block))
+            if len(pending) > ahead:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()

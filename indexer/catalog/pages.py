@@ -1,0 +1,154 @@
+"""Stored pages."""
+
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import orjson
+import zstandard
+from xxhash import xxh3_64_intdigest
+
+from pagekin.core.errors import DamagedError, NotFoundError
+from pagekin.core.page import Page
+from pagekin.core.urls import is_url, loose_url, normalise_url, site_of
+from pagekin.indexer.catalog.database import Database, as_list
+
+_local = threading.local()
+
+
+class Packed(NamedTuple):
+    """A page ready to store. Workers make these, since compressing takes time."""
+
+    id: str
+    url: str
+    site: str
+    digest: int
+    data: bytes
+
+    @classmethod
+    def of(cls, page: Page) -> "Packed":
+        if not hasattr(_local, "compressor"):
+            _local.compressor = zstandard.ZstdCompressor(1, write_checksum=True)
+        data = orjson.dumps([page.title, page.text, page.headings, page.description, page.date, page.meta])
+        site = site_of(page.url) if page.url else ""
+        return cls(
+            page.id, page.url, site, digest(page.url.encode() + data), _local.compressor.compress(data)
+        )
+
+
+class Stored(NamedTuple):
+    key: int
+    source: str
+    input_digest: int
+    digest: int
+    retired: bool
+
+
+def digest(data: bytes) -> int:
+    return xxh3_64_intdigest(data) >> 1  # SQLite's integers are signed
+
+
+class Pages:
+    def __init__(self, db: Database) -> None:
+        self.db = db
+
+    @property
+    def version(self) -> int:
+        """The number of the newest change to any page."""
+        return self.db.get("version") or 0
+
+    def count(self) -> int:
+        return self.db.value("SELECT (SELECT count(*) FROM pages) - count(*) FROM pages WHERE retired")
+
+    def stored(self, ids: Iterable[str]) -> dict[str, Stored]:
+        rows = self.db.execute(
+            "SELECT pages.id, pages.key, source, input_digest, digest, retired"
+            " FROM json_each(?) JOIN pages ON pages.id = value",
+            as_list(ids),
+        )
+        return {row[0]: Stored(*row[1:]) for row in rows}
+
+    def find(self, references: Sequence[str]) -> dict[str, list[int]]:
+        """The keys for each id, or URL as people paste it. What matches nothing is left out."""
+        spellings = {text: normalise_url(text) for text in references if is_url(text)}
+        known = self.stored([*references, *spellings.values()])
+        found = {
+            text: [stored.key]
+            for text in references
+            if (stored := known.get(text) or known.get(spellings.get(text, "")))
+        }
+        if missing := [text for text in references if text not in found]:
+            wanted: dict[str, list[int]] = {loose_url(text): [] for text in missing}
+            for key, url in self.urls():
+                wanted.get(loose_url(url), []).append(key)
+            found |= {text: keys for text in missing if (keys := wanted[loose_url(text)])}
+        return found
+
+    def key_of(self, reference: str) -> int:
+        if keys := self.find([reference]).get(reference):
+            return keys[0]
+        raise NotFoundError(f"No page has the id or URL {reference!r}. `pagekin search` lists ids.")
+
+    def urls(self) -> Iterator[tuple[int, str]]:
+        return self.db.execute("SELECT key, url FROM pages WHERE url != ''")
+
+    def get(self, keys: Any) -> dict[int, Page]:
+        """The pages that exist among these keys."""
+        rows = self.db.execute(
+            "SELECT pages.key, pages.id, url, data FROM json_each(?)"
+            " JOIN pages ON pages.key = value JOIN contents ON page = value",
+            as_list(keys),
+        )
+        return {key: self._unpack(*row) for key, *row in rows}
+
+    def ids(self, keys: Any) -> dict[int, str]:
+        sql = "SELECT pages.key, pages.id FROM json_each(?) JOIN pages ON pages.key = value"
+        return dict(self.db.execute(sql, as_list(keys)))
+
+    def changed_since(self, version: int) -> Iterator[tuple[int, int, Page]]:
+        """The key, version and page of each one stored after `version`, oldest first."""
+        while rows := self.db.execute(
+            "SELECT key, version, id, url, data FROM pages JOIN contents ON page = key"
+            " WHERE version > ? AND NOT retired ORDER BY version LIMIT 64",
+            version,
+        ).fetchall():
+            for key, version, *row in rows:
+                yield key, version, self._unpack(*row)
+
+    def removed_since(self, version: int) -> list[int]:
+        return [key for (key,) in self.db.execute("SELECT page FROM removals WHERE version > ?", version)]
+
+    def put(self, page: Packed, source: str, input_digest: int, version: int) -> int:
+        """Adds or replaces, and gives the key. Take `version` from `reserve_versions`."""
+        execute = self.db.connection.execute
+        (key,) = execute(
+            "INSERT INTO pages (id, url, site, source, input_digest, digest, version)"
+            " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (id) DO UPDATE SET url = ?2, site = ?3,"
+            " source = ?4, input_digest = ?5, digest = ?6, version = ?7, retired = 0 RETURNING key",
+            (page.id, page.url, page.site, source, input_digest, page.digest, version),
+        ).fetchone()
+        execute("REPLACE INTO contents VALUES (?, ?)", (key, page.data))
+        return key
+
+    def reserve_versions(self, count: int) -> int:
+        """The first of `count` unused versions."""
+        return self.db.advance("version", count) + 1
+
+    def remove(self, keys: Sequence[int], retire: bool = False) -> None:
+        """Deletes pages with their labels. Retired pages only leave the index."""
+        change = "UPDATE pages SET retired = 1" if retire else "DELETE FROM pages"
+        with self.db.write():
+            first = self.reserve_versions(len(keys))
+            self.db.connection.executemany("INSERT INTO removals VALUES (?, ?)", enumerate(keys, first))
+            self.db.execute(change + " WHERE key IN (SELECT value FROM json_each(?))", as_list(keys))
+            self.db.advance("label_changes")
+
+    def _unpack(self, page_id: str, url: str, data: bytes) -> Page:
+        if not hasattr(_local, "decompressor"):
+            _local.decompressor = zstandard.ZstdDecompressor()
+        try:
+            return Page(page_id, url, *orjson.loads(_local.decompressor.decompress(data)))
+        except (zstandard.ZstdError, ValueError, TypeError) as error:
+            raise DamagedError(
+                f"The page {page_id!r} in {self.db.path} is damaged. Remove it and add it again."
+            ) from error

@@ -1,0 +1,80 @@
+"""Finds copies and near-copies by one-permutation MinHash over runs of four units."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pagekin.indexer.ragged import locate, owners, union
+
+BINS = 64
+NEAR_COPY = 0.7  # estimated share of runs that two near-copies have in common
+_RUN = 4
+_EMPTY = 0xFFFF
+_MIX_32, _MIX_64 = np.uint32(0x9E3779B1), np.uint64(0x9E3779B97F4A7C15)
+
+
+def sketch(units: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """A fingerprint for each page, from 32-bit values for its units."""
+    pages = owners(sizes)
+    ends = np.cumsum(sizes)
+    hashes = units * _MIX_32
+    for step in range(1, _RUN):
+        following = np.zeros_like(units)
+        following[:-step] = units[step:]
+        for back in range(1, step + 1):  # a run stops at the end of its page
+            following[(ends - back)[sizes >= back]] = 0
+        hashes ^= hashes >> np.uint32(15)
+        hashes += following
+        hashes *= _MIX_32
+    pages *= BINS
+    pages += (hashes >> np.uint32(26)).view(np.int32)
+    least = np.full(len(sizes) * BINS, 0xFFFFFFFF, np.uint32)
+    np.minimum.at(least, pages, hashes)
+    # The low bits of the minimum stay uniform however long the page is.
+    bins = np.where(least == 0xFFFFFFFF, _EMPTY, least % np.uint32(_EMPTY))
+    return bins.astype(np.uint16).reshape(-1, BINS)
+
+
+def resemblance(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The estimated Jaccard similarity of sketches, row by row."""
+    used = (first != _EMPTY) | (second != _EMPTY)
+    return ((first == second) & used).sum(1) / np.maximum(used.sum(1), 1)
+
+
+class Bands(NamedTuple):
+    """Pages that share a band are worth comparing."""
+
+    hashes: np.ndarray  # ascending
+    rows: np.ndarray  # ascending within one hash
+
+    @classmethod
+    def of(cls, sketches: np.ndarray) -> "Bands":
+        bands = np.ascontiguousarray(sketches).view(np.uint64)
+        rows, columns = np.nonzero(bands != np.uint64(0xFFFFFFFFFFFFFFFF))
+        hashes = bands[rows, columns] * _MIX_64
+        hashes = (hashes ^ hashes >> np.uint64(29)) * _MIX_64 + columns.astype(np.uint64) * _MIX_64
+        packed = np.sort(hashes & np.uint64(0xFFFFFFFF00000000) | rows.astype(np.uint64))
+        row_type = np.uint16 if len(sketches) <= 0xFFFF else np.uint32
+        return cls((packed >> np.uint64(32)).astype(np.uint32), packed.astype(row_type))
+
+
+def near_copies(
+    sketches: np.ndarray, bands: Bands, known: np.ndarray, known_bands: Bands, earlier: bool = False
+) -> np.ndarray:
+    """For each sketch, the row in `known` of its nearest near-copy, or -1. The first row wins a tie.
+
+    Only a band's first page is tried, so a thousand copies cost no more than two.
+    `earlier` is for matching sketches against themselves: a row then matches only one before it.
+    """
+    places = locate(known_bands.hashes, bands.hashes)
+    found = places >= 0
+    pairs = union([bands.rows[found].astype(np.int64) << 32 | known_bands.rows[places[found]]])
+    rows, others = pairs >> 32, pairs & 0xFFFFFFFF
+    if earlier:
+        rows, others = rows[others < rows], others[others < rows]
+    scores = resemblance(sketches[rows], known[others])
+    order = np.lexsort((-others, scores))
+    order = order[scores[order] >= NEAR_COPY]
+    nearest = np.full(len(sketches), -1)
+    nearest[rows[order]] = others[order]  # the last assignment stands
+    return nearest

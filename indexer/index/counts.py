@@ -1,0 +1,78 @@
+"""Pages' term counts, read back from the postings."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from pagekin.indexer.analysis.terms import FIELD_SHIFT, Field
+from pagekin.indexer.index.lexicon import Lexicon
+from pagekin.indexer.index.segment import Segment
+from pagekin.indexer.index.snapshot import Snapshot
+from pagekin.indexer.ragged import union
+
+
+@dataclass
+class TermCounts:
+    keys: np.ndarray  # the term of each column, ascending
+    matrix: sparse.csr_array  # a row a page, uint8
+    sketches: np.ndarray
+
+    def __len__(self) -> int:
+        return self.matrix.shape[0]
+
+
+def segment_counts(segment: Segment, pages: np.ndarray | None = None) -> TermCounts:
+    """The counts of all pages, or of distinct page numbers in the order given. The site is left out."""
+    segment.verify("counted.", "columns.")
+    table = segment.counted
+    assert table.counts is not None
+    terms = int(table.keys.searchsorted(np.uint64(Field.SITE << FIELD_SHIFT)))
+    keys, offsets = table.keys[:terms], table.offsets[: terms + 1].astype(np.int32)
+    places, counts = table.places[: offsets[-1]], table.counts[: offsets[-1]]
+    if pages is None:
+        pages = np.arange(len(segment))
+    if len(pages) < len(segment):
+        low, high = int(pages.min(initial=0xFFFF)), int(pages.max(initial=0))
+        wanted = np.zeros(1 << 16, bool)
+        wanted[pages] = True
+        # Comparing is far cheaper than a look-up, and a block's pages lie close together.
+        kept = np.flatnonzero(places - np.uint16(low) <= max(high - low, 0))
+        if high - low >= len(pages):
+            kept = kept[wanted.take(places.take(kept))]
+        places, counts = places.take(kept), counts.take(kept)
+        offsets = kept.searchsorted(offsets).astype(np.int32)
+        used = np.flatnonzero(np.diff(offsets))
+        keys, offsets = keys[used], np.r_[offsets[used], offsets[-1:]]
+    rows = np.full(1 << 16, -1, np.int32)
+    rows[pages] = np.arange(len(pages))
+    try:
+        by_term = sparse.csc_array((counts, rows.take(places), offsets), shape=(len(pages), len(keys)))
+        by_term.check_format(full_check=True)  # SciPy's own loops trust their input
+    except ValueError as error:
+        raise segment.file.damaged() if segment.file else error from None
+    return TermCounts(keys, by_term.tocsr(), segment.columns.sketches[pages])
+
+
+def snapshot_counts(snapshot: Snapshot, rows: np.ndarray) -> TermCounts:
+    """The counts of distinct rows, at least one, in the order given."""
+    numbers = snapshot.first_rows.searchsorted(rows, "right") - 1
+    parts = [
+        segment_counts(snapshot.segments[n], rows[numbers == n] - snapshot.first_rows[n])
+        for n in np.unique(numbers).tolist()
+    ]
+    if len(parts) == 1:
+        return parts[0]
+    keys = union([part.keys for part in parts])
+    for part in parts:
+        matrix = part.matrix
+        columns = keys.searchsorted(part.keys).astype(np.int32)[matrix.indices]
+        part.matrix = sparse.csr_array((matrix.data, columns, matrix.indptr), shape=(len(part), len(keys)))
+    order = np.argsort(np.argsort(numbers, kind="stable"))
+    matrix = sparse.vstack([part.matrix for part in parts], format="csr")[order]
+    return TermCounts(keys, matrix, np.concatenate([part.sketches for part in parts])[order])
+
+
+def spell(snapshot: Snapshot, keys: np.ndarray) -> Lexicon:
+    """The lexicon of ascending keys that the snapshot holds."""
+    return Lexicon.gather(keys, [s.counted.lexicon for s in snapshot.segments if s.counted.lexicon])

@@ -1,0 +1,46 @@
+"""Terms in the order of their keys, with their spellings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pagekin.indexer.ragged import locate, offsets_of, spans
+
+_END = ord("\n")
+
+
+@dataclass(eq=False)
+class Lexicon:
+    keys: np.ndarray  # uint64, ascending
+    letters: np.ndarray  # each term in UTF-8, closed by a newline
+    ends: np.ndarray  # offsets into `letters`
+
+    @classmethod
+    def of(cls, keys: np.ndarray, terms: Sequence[str]) -> "Lexicon":
+        letters = np.frombuffer("\n".join([*terms, ""]).encode(), np.uint8)
+        return cls(keys, letters, np.r_[0, np.flatnonzero(letters == _END) + 1].astype(np.uint32))
+
+    @classmethod
+    def gather(cls, keys: np.ndarray, sources: Sequence["Lexicon"]) -> "Lexicon":
+        """The lexicon of ascending `keys`, each spelled as in the first source that has it."""
+        sizes = np.zeros(len(keys), np.int64)
+        found = []
+        for source in sources:
+            places = locate(keys, source.keys)
+            numbers = np.flatnonzero(places >= 0)
+            numbers = numbers[sizes[places[numbers]] == 0]
+            sizes[places[numbers]] = source.ends[numbers + 1] - source.ends[numbers]
+            found.append((source, numbers, places[numbers]))
+        ends = offsets_of(sizes)
+        letters = np.empty(ends[-1], np.uint8)
+        for source, numbers, places in found:
+            size = sizes[places]
+            letters[spans(ends[places], size)] = source.letters[spans(source.ends[numbers], size)]
+        return cls(keys, letters, ends.astype(np.uint32))
+
+    def term(self, number: int) -> str:
+        return self.letters[self.ends[number] : self.ends[number + 1] - 1].tobytes().decode(errors="replace")
+
+    def terms(self) -> list[str]:
+        return self.letters.tobytes().decode(errors="replace").split("\n")[:-1]
