@@ -1,23 +1,165 @@
-"""From named fields to a record."""
+"""From named values to a record: every reader's ids, labels and limits are settled here."""
 
-from collections.abc import Mapping
+import math
+import re
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import xxhash
 
+from pagekin.core import limits
+from pagekin.core.errors import InputError
 from pagekin.core.labels import clean_labels
 from pagekin.core.page import Page, Record
 from pagekin.core.urls import is_url, normalise_url
+from pagekin.corpora.cells import as_text
+from pagekin.corpora.columns import Layout, object_layout
+from pagekin.corpora.dates import iso_date
+from pagekin.corpora.options import DEFAULT_OPTIONS, ReadOptions
+from pagekin.corpora.streams import too_large
+
+_PATH_OR_HASH = re.compile(r"/|[A-Z]:/|[0-9a-f]{32}$")
+_SCHEMELESS_URL = re.compile(r"www\.|[\w-]+(?:\.[\w-]+)+(?::\d+)?/")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_LONGER_THAN_A_TITLE = 200
+_COLLECTIONS = (list, tuple, set, frozenset)
 
 
-def record_from(fields: Mapping[str, Any], place: str = "", source: str = "") -> Record:
-    meta = dict(fields)
-    names = ("id", "url", "title", "text", "headings", "description", "date")
-    page = Page(**{name: str(meta.pop(name, "")) for name in names}, meta=meta)
-    html = meta.pop("html", None)
-    labels = meta.pop("labels", None) or meta.pop("label", ())
-    labels = clean_labels([labels] if isinstance(labels, str) else map(str, labels))
-    bare = bool(page.id) and not is_url(page.id)
-    page.url = normalise_url(page.url)
-    page.id = page.id or page.url or xxhash.xxh3_128_hexdigest((html or page.text).encode())
-    return Record(page, html, None, labels, source, place, bare)
+def record_from(
+    fields: Mapping[str, Any], place: str = "", source: str = "", options: ReadOptions = DEFAULT_OPTIONS
+) -> Record:
+    """A page given as a dict. Raises InputError if it is none; reads no file."""
+    if not isinstance(fields, Mapping):
+        raise InputError('A page must be an object, such as {"text": "..."}.')
+    layout = object_layout(tuple(map(str, fields)), options)
+    return record_by_layout(layout, list(fields.values()), place, source, options)
+
+
+def record_by_layout(
+    layout: Layout, values: Sequence[Any], place: str, source: str, options: ReadOptions
+) -> Record:
+    known = {field: values[column] for field, column in layout.fields.items()}
+    meta = {name: values[column] for name, column in layout.others}
+    if options.require_text and "text" not in known and "html" not in known:
+        _check_title_is_all(known, meta, options)
+    if isinstance(own_meta := known.get("meta"), Mapping):
+        meta.update(own_meta)
+    elif own_meta not in (None, ""):
+        meta["meta"] = own_meta
+
+    page = Page(
+        id=_text(known, "id").strip(),
+        url=_url(_text(known, "url").strip()),
+        title=_text(known, "title"),
+        text=_text(known, "text"),
+        headings=_text(known, "headings"),
+        description=_text(known, "description"),
+    )
+    if spelled_date := as_text(known.get("date")):
+        page.date = iso_date(spelled_date)
+        if not page.date:
+            meta.setdefault("date", known["date"])
+    if meta:
+        page.meta = _storable(meta, limits.META_DEPTH)
+    html = known.get("html")
+    html = (html if isinstance(html, bytes) else _text(known, "html")) or None
+    labels = () if options.ignore_labels else labels_from(known.get("labels"), options)
+    record = Record(page, html, None, labels, source, place)
+    record.bare_id = bool(page.id) and not is_url(page.id) and not _PATH_OR_HASH.match(page.id)
+    if not options.require_text and not (page.id or page.url):
+        raise InputError("It has no id or URL. Fill one in, or name its column with --url-column.")
+    return identified(record)
+
+
+def identified(record: Record) -> Record:
+    """The record with its id set, if it is within the limits."""
+    page = record.page
+    content = record.html or page.text
+    for part in (record.html or "", page.text):
+        if len(part) * 4 > limits.PAGE_BYTES and len(_bytes(part)) > limits.PAGE_BYTES:
+            raise too_large("The page", limits.PAGE_BYTES)
+    if not page.url and is_url(page.id):
+        page.url = _url(page.id)
+    page.id = page.id or page.url
+    if not page.id:
+        heading = f"{page.title}\0{page.description}\0"
+        page.id = xxhash.xxh3_128_hexdigest(heading.encode() + _bytes(content))
+    if max(len(page.id), len(page.url)) > limits.ID_CHARS:
+        raise InputError(f"Its id or URL is over {limits.ID_CHARS} characters. Shorten it.")
+    return record
+
+
+def labels_from(value: Any, options: ReadOptions) -> tuple[str, ...]:
+    if value is None:
+        return ()
+    if isinstance(value, str):
+        value = value.split(options.label_separator) if options.label_separator else [value]
+    elif hasattr(value, "tolist"):  # NumPy's arrays and numbers
+        value = value.tolist()
+    values = value if isinstance(value, _COLLECTIONS) else [value]
+    if any(isinstance(label, (Mapping, *_COLLECTIONS)) for label in values):
+        raise InputError('Its labels must be text or numbers, such as ["sports", "news"].')
+    labels = [_sound(as_text(label)) for label in values]
+    if options.label_depth:
+        levels = ([level for level in label.split("/") if level.strip()] for label in labels)
+        labels = ["/".join(found[: options.label_depth]) for found in levels]
+    return clean_labels(labels)
+
+
+def _check_title_is_all(known: dict[str, Any], meta: dict[str, Any], options: ReadOptions) -> None:
+    """A title alone makes a page, unless the text seems to be there under another name."""
+    unread = [name for name, value in meta.items() if len(str(value)) > _LONGER_THAN_A_TITLE]
+    if options.text_column or unread or "title" not in known:
+        names = ", ".join(repr(name[:40]) for name in (unread or [*known, *meta])[:12]) or "nothing"
+        wanted = repr(options.text_column) if options.text_column else "'text' or 'html'"
+        raise InputError(f"It has no {wanted}, but it has {names}. Name the text with --text-column.")
+
+
+def _text(known: dict[str, Any], field: str) -> str:
+    value = known.get(field)
+    if value is None:
+        return ""
+    if isinstance(value, str):
+        return _sound(value)
+    if isinstance(value, list | tuple) and all(isinstance(line, str) for line in value):
+        return _sound("\n".join(value))
+    if isinstance(value, (Mapping, bytes, *_COLLECTIONS)):
+        raise InputError(f"Its {field} must be a string, not {type(value).__name__}.")
+    return as_text(value)
+
+
+def _url(url: str) -> str:
+    if not url or len(url) > limits.ID_CHARS:
+        return url
+    return normalise_url("http://" + url if _SCHEMELESS_URL.match(url) else url)
+
+
+def _bytes(content: str | bytes) -> bytes:
+    return content.encode() if isinstance(content, str) else content
+
+
+def _sound(text: str) -> str:
+    """The text without halves of surrogate pairs, which cannot be stored."""
+    if not text.isascii():
+        try:
+            text.encode("utf-16-le")  # the quickest way to find one
+        except UnicodeEncodeError:
+            return _SURROGATE.sub("\ufffd", text)
+    return text
+
+
+def _storable(value: Any, depth: int) -> Any:
+    """The value as JSON can hold it."""
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, int):
+        return value if -(1 << 63) <= value < 1 << 64 else str(value)
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    if not isinstance(value, (Mapping, *_COLLECTIONS)):
+        return _storable(value.tolist(), depth) if hasattr(value, "tolist") else _sound(as_text(value))
+    if not depth:
+        raise InputError(f"Its fields are nested over {limits.META_DEPTH} deep. Flatten them.")
+    if isinstance(value, Mapping):
+        return {_sound(str(key)): _storable(item, depth - 1) for key, item in value.items()}
+    return [_storable(item, depth - 1) for item in value]

@@ -17,8 +17,6 @@ FORMATS = (
     "html",
     "text",
     "warc",
-    "zip",
-    "tar",
 )
 
 
@@ -56,3 +54,6 @@ class ReadOptions:
                 raise UsageError(
                     f"No encoding is named {self.encoding!r}. Try utf-8, gb18030 or big5."
                 ) from None
+
+
+DEFAULT_OPTIONS = ReadOptions()

@@ -1,0 +1,164 @@
+"""From rows to records, for every format that has rows: finding the headings, then reading by them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any, NamedTuple
+
+import orjson
+
+from pagekin.core.errors import InputError
+from pagekin.core.page import Record, Skip
+from pagekin.core.urls import is_url
+from pagekin.corpora.cells import as_text, split_labels
+from pagekin.corpora.columns import Layout, column_number, named_columns, option_for, table_layout
+from pagekin.corpora.fields import record_by_layout
+from pagekin.corpora.options import ReadOptions
+from pagekin.corpora.source import Source, check_legible
+from pagekin.corpora.streams import READ_ERRORS, failing_with
+
+SAMPLE_ROWS = 30
+_NO_VALUE = frozenset({"#N/A", "N/A", "NaN", "nan", "NULL", "null", "\\N"})
+
+
+class Row(NamedTuple):
+    place: str
+    cells: list[Any]
+    problem: str = ""
+    whole: bool = True  # False if the cells lack some of what the file holds
+
+
+@dataclass(slots=True)
+class Table:
+    place: str
+    rows: Iterator[Row]
+    headings: list[str]
+    layout: Layout
+    above: list[Row] = field(default_factory=list)  # titles, then the headings; empty if the file has none
+    problem: str = ""
+    is_sheet: bool = False
+
+
+def table_of(place: str, rows: Iterator[Row], options: ReadOptions) -> Table:
+    """The table under the first row that holds headings."""
+    sample, rows = _sample(rows)
+    cells = [[as_text(cell).strip() for cell in row.cells] for row in sample]
+    at = heading_row(cells, options)
+    if at is not None:
+        table = Table(place, rows, cells[at], table_layout(cells[at], options), sample[: at + 1])
+    else:
+        table = Table(place, rows, *_headless(cells, options))
+    table.rows = chain(sample[len(table.above) :], rows)
+    table.problem = _problem(table, cells, options)
+    return table
+
+
+def _sample(rows: Iterator[Row]) -> tuple[list[Row], Iterator[Row]]:
+    sample: list[Row] = []
+    try:
+        for row in rows:
+            sample.append(row)
+            if len(sample) == SAMPLE_ROWS:
+                break
+    except READ_ERRORS as error:
+        if not sample:
+            raise
+        return sample, failing_with(error)
+    return sample, rows
+
+
+def heading_row(rows: Sequence[Sequence[str]], options: ReadOptions) -> int | None:
+    """The first row with the most known headings."""
+    best, best_count, widest = None, 0, 0
+    numbered = {field for field, name in named_columns(options).items() if column_number(name)}
+    for number, cells in enumerate(rows):
+        layout = table_layout(cells, options)
+        known = len(layout.fields.keys() - numbered) + sum(
+            cells[layout.fields[field]] == named_columns(options)[field] != str(layout.fields[field] + 1)
+            for field in numbered & layout.fields.keys()
+        )
+        width = sum(map(bool, cells))
+        # One known word may be a value, so it counts only where nothing but titles stand above.
+        if known > best_count and (known > 1 or widest < max(width, 2)):
+            best, best_count = number, known
+        widest = max(widest, width)
+    return best
+
+
+def _headless(rows: list[list[str]], options: ReadOptions) -> tuple[list[str], Layout]:
+    """Columns are known by the numbers that options give, or as a URL and its label."""
+    headings = [f"column {number + 1}" for number in range(max(map(len, rows), default=0))]
+    first = next((cells for cells in rows if any(cells)), [])
+    if not options.require_text and not named_columns(options) and len(headings) <= 2:
+        if any(map(is_url, first[1:])):
+            headings = ["labels", "url"]
+        elif any(map(is_url, first)) or len(headings) == 1:
+            headings = ["id", "labels"][: len(headings)]
+    return headings, table_layout(headings, options)
+
+
+def _problem(table: Table, sample: list[list[str]], options: ReadOptions) -> str:
+    missing = [field for field in named_columns(options) if field not in table.layout.fields]
+    if not any(map(any, sample)) or (not missing and table.layout.suffices(options)):
+        return ""
+    first = table.headings if table.above else max(sample, key=lambda cells: sum(map(bool, cells)))
+    seen = ", ".join(repr(cell[:30]) for cell in first[:12])
+    if missing:
+        name = named_columns(options)[missing[0]]
+        return f"It has no column {name!r}, only {seen}. Check {option_for(missing[0])}."
+    wanted = "text" if options.require_text else "url"
+    return (
+        f"No heading names the {wanted} among {seen}. Give its heading with {option_for(wanted)}, "
+        "or its number if the table has no headings."
+    )
+
+
+def read_tables(source: Source, tables: Iterable[Table]) -> Iterator[Record | Skip]:
+    unread, any_read = [], False
+    for table in tables:
+        if table.problem:
+            unread.append(table)
+            continue
+        for row in table.rows:
+            try:
+                if record := _record(table, row, source):
+                    any_read = True
+                    yield record
+            except InputError as error:
+                yield Skip(row.place, str(error))
+    # A workbook often has a sheet of notes beside its table.
+    yield from (Skip(table.place, table.problem, failed=not any_read) for table in unread)
+
+
+def _record(table: Table, row: Row, source: Source) -> Record | None:
+    if row.problem:
+        raise InputError(row.problem)
+    options, layout, width = source.options, table.layout, len(table.headings)
+    texts = [as_text(cell).strip() for cell in row.cells]
+    if not any(texts) or (table.above and texts == table.headings):  # tables pasted one below another
+        return None
+    if any(texts[width:]) and not table.is_sheet:
+        raise InputError(
+            f"It has {len(texts)} cells under {width} headings. "
+            "Put quotes around a cell that holds the delimiter."
+        )
+    for text in texts:
+        check_legible(text)
+    values = row.cells + [None] * (width - len(texts))
+    for name in ("id", "url", "labels", "date", "meta"):
+        if (column := layout.fields.get(name, width)) < min(width, len(texts)):
+            values[column] = _value(name, texts[column], options)
+    filled = tuple((name, column) for name, column in layout.others if values[column] not in (None, ""))
+    return record_by_layout(Layout(layout.fields, filled), values, row.place, source.origin, options)
+
+
+def _value(name: str, text: str, options: ReadOptions) -> Any:
+    if not text or text in _NO_VALUE:
+        return None
+    if name == "labels":
+        return split_labels(text, options.label_separator)
+    if name == "meta":
+        with suppress(orjson.JSONDecodeError):
+            return orjson.loads(text)
+    return text

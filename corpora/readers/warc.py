@@ -1,0 +1,181 @@
+"""Web archives: WARC, ARC and Common Crawl's WET."""
+
+import re
+import zlib
+from collections.abc import Iterator
+from typing import Any
+
+from pagekin.core import limits
+from pagekin.core.errors import InputError
+from pagekin.core.page import Page, Record, Skip
+from pagekin.core.urls import is_url, normalise_url
+from pagekin.corpora import streams
+from pagekin.corpora.fields import identified
+from pagekin.corpora.source import Source
+from pagekin.crawler.html.decoding import decode_response
+
+_HEADER_BYTES = 1 << 18
+_HTML_TYPES = ("text/html", "application/xhtml+xml")
+_PAGE_RECORDS = ("response", "resource", "conversion", "revisit")
+_CHUNK_SIZE_LINE = re.compile(rb"([0-9A-Fa-f]{1,8})[ \t]*(?:;[^\r\n]{0,200})?\r?\n")
+
+
+def read_warc(source: Source) -> Iterator[Record | Skip]:
+    for number, entry in enumerate(_entries(source), 1):
+        place = f"{source.place} record {number}"
+        if entry is None:
+            yield Skip(place, "Its headers are damaged, or the length of the record before it is wrong.")
+        elif entry.rec_type in _PAGE_RECORDS:
+            url = entry.rec_headers.get_header("WARC-Target-URI") or ""
+            if is_url(url):
+                yield _page(entry, url, f"{place} ({url[:200]})", source)
+
+
+class _Stream:
+    """The archive for warcio, which takes a cut record for a whole one and holds headers of any size."""
+
+    def __init__(self, chunks: streams.Chunks) -> None:
+        self._file = streams.buffered(chunks)
+        self.header_room = _HEADER_BYTES
+
+    def next_line(self) -> bytes:
+        self.header_room = _HEADER_BYTES
+        return self._file.readline(_HEADER_BYTES)
+
+    def readline(self, size: int = _HEADER_BYTES) -> bytes:
+        if self.header_room <= 0:
+            raise ValueError("headers without end")
+        line = self._file.readline(min(size, self.header_room))
+        self.header_room -= len(line)
+        if not line:
+            raise EOFError("it ends inside a record")
+        return line
+
+    def read(self, size: int) -> bytes:
+        data = self._file.read(size)
+        if len(data) < size:
+            raise EOFError("it ends inside a record")
+        return data
+
+    def tell(self) -> int:
+        return 0
+
+
+def _entries(source: Source) -> Iterator[Any]:
+    """warcio's records, and None for each damaged stretch, after which the next record is sought."""
+    from warcio.exceptions import ArchiveLoadFailed
+    from warcio.recordloader import ArcWarcRecordLoader
+    from warcio.statusandheaders import StatusAndHeadersParserException
+
+    loader = ArcWarcRecordLoader(verify_http=False, arc2warc=True)
+    kind = "arc" if source.head.startswith(b"filedesc://") else "warc"
+    stream, lost = _Stream(source.chunks), False
+    while line := stream.next_line():
+        if not line.strip() or (lost and kind == "warc" and not line.startswith(b"WARC/")):
+            continue
+        try:
+            entry = loader.parse_record_stream(stream, line, kind)
+        except (ArchiveLoadFailed, StatusAndHeadersParserException, ValueError, AttributeError, TypeError):
+            entry = None
+        if entry is None or entry.length is None:
+            if not lost:
+                yield None
+            lost = True
+            continue
+        lost = False
+        yield entry
+        while entry.raw_stream.read(streams.CHUNK_BYTES):
+            pass
+
+
+def _page(entry: Any, url: str, place: str, source: Source) -> Record | Skip:
+    http = entry.http_headers
+    content_type = (http.get_header("Content-Type") if http else entry.content_type) or ""
+    media_type = content_type.partition(";")[0].strip().lower()
+    if reason := _why_no_page(entry, url, media_type):
+        return Skip(place, reason, failed=False)
+    if entry.raw_stream.limit > limits.PAGE_BYTES:
+        return Skip(place, str(streams.too_large("The page", limits.PAGE_BYTES)))
+    body = entry.raw_stream.read()
+    record = Record(Page(url=normalise_url(url)), source=source.origin, place=place)
+    try:
+        if http and "chunked" in (http.get_header("Transfer-Encoding") or "").lower():
+            body = _dechunked(body)
+        if http:
+            body = _inflated(body, (http.get_header("Content-Encoding") or "").strip().lower())
+        if media_type == "text/plain":
+            declared = "text/plain; charset=utf-8" if entry.rec_type == "conversion" else content_type
+            record.page.text = decode_response(body, declared)[0].strip()
+        elif media_type or body.lstrip().startswith(b"<"):
+            record.html, record.content_type = body, content_type
+        else:
+            return Skip(place, "It has no content type and is not HTML.", failed=False)
+        return identified(record)
+    except InputError as error:
+        return Skip(place, str(error))
+
+
+def _why_no_page(entry: Any, url: str, media_type: str) -> str:
+    status = entry.http_headers.get_statuscode() if entry.http_headers else "200"
+    if entry.rec_type == "revisit":
+        return "It is a revisit, with no content of its own."
+    if status not in ("200", "203"):
+        return f"Its status is {status[:10]}."
+    if media_type not in (*_HTML_TYPES, "text/plain", ""):
+        return f"It is {media_type[:60]}, not HTML or text."
+    if url.endswith("/robots.txt"):
+        return "It is a robots.txt."
+    return "" if entry.raw_stream.limit else "It has no content."
+
+
+def _dechunked(body: bytes) -> bytes:
+    """Some archivers join the chunks and leave the header, so a body that has none is kept as it is."""
+    pieces, position = [], 0
+    while found := _CHUNK_SIZE_LINE.match(body, position):
+        end = found.end() + int(found[1], 16)
+        if end == found.end():
+            return b"".join(pieces)
+        pieces.append(body[found.end() : end])
+        position = end + (2 if body.startswith(b"\r\n", end) else 1)
+    return b"".join(pieces) + body[position:]
+
+
+def _inflated(body: bytes, encoding: str) -> bytes:
+    """The body without its content encoding; as it is if the header was left on a plain body.
+
+    warcio would expand it without limit.
+    """
+    limit = limits.PAGE_BYTES
+    if streams.is_compressed(body):
+        try:
+            return streams.read_whole(streams.decompressed(body, iter([body])), limit, "The page")
+        except streams.READ_ERRORS as error:
+            raise InputError(streams.explain(error)) from None
+    if encoding == "br":
+        import brotlicffi
+
+        try:
+            decompressor = brotlicffi.Decompressor()
+            plain = decompressor.decompress(body, output_buffer_limit=limit + 1)
+            if len(plain) > limit or decompressor.is_finished():
+                return _within_limit(plain)
+        except brotlicffi.error:
+            pass
+    if encoding == "deflate":
+        for window in (zlib.MAX_WBITS, -zlib.MAX_WBITS):  # servers send it with or without zlib's header
+            try:
+                inflater = zlib.decompressobj(window)
+                plain = inflater.decompress(body, limit + 1)
+                if len(plain) > limit or inflater.eof:
+                    return _within_limit(plain)
+            except zlib.error:
+                pass
+    if encoding in ("br", "deflate") and not body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
+        raise InputError(f"Its {encoding} content is damaged or cut short. Fetch the page again.")
+    return body
+
+
+def _within_limit(body: bytes) -> bytes:
+    if len(body) > limits.PAGE_BYTES:
+        raise streams.too_large("The page", limits.PAGE_BYTES)
+    return body
