@@ -10,7 +10,7 @@ from xxhash import xxh3_64_intdigest
 class Field(IntEnum):
     """The fields that hold counts. The numbers are part of the stored format."""
 
-    TEXT = 0
+    TEXT = 0  # title and text together, so that pages with and without titles can be kin
     TITLE = 1
     HEADINGS = 2
     URL = 3  # the words of the path and query

@@ -64,7 +64,7 @@ def _field_tokens(
     for split, fields in ((body, (Field.TITLE, Field.TEXT)), (extras, (Field.HEADINGS, Field.URL))):
         for distinct, numbers, texts in split.words(words):
             for parity, field in enumerate(fields):
-                chosen = texts & 1 == parity
+                chosen = slice(None) if field is Field.TEXT else texts & 1 == parity
                 found.append((field, Tokens(distinct, numbers[chosen], texts[chosen] >> 1)))
     singles, pairs = opening_tokens(body, body.unit_offsets[::2], words.user_stop_words)
     site_tokens = Tokens(*number(sites), np.arange(len(pages)))
