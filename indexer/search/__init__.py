@@ -1,1 +1,3 @@
 """Queries, ranking, facets and snippets."""
+
+import pagekin.indexer.codec  # noqa: F401 (silences Whoosh before the parser imports it)

@@ -1,0 +1,84 @@
+"""The parts of a parsed query."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from pagekin.indexer.analysis.terms import Field
+
+
+@dataclass(frozen=True)
+class Term:
+    """A Chinese word or a stem in one field."""
+
+    field: Field
+    text: str
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """Folded pieces that follow one another: each is a run of Han characters or a Latin word."""
+
+    pieces: tuple[str, ...]
+    field: Field | None = None  # TITLE or TEXT; None means either
+    prefix: bool = False  # the last piece is only the start of a Latin word
+
+
+@dataclass(frozen=True)
+class Filter:
+    """The pages under one value of a facet."""
+
+    facet: str
+    value: str
+
+
+@dataclass(frozen=True)
+class And:
+    """With no parts, it matches every page."""
+
+    parts: tuple["Clause", ...]
+
+
+@dataclass(frozen=True)
+class Or:
+    """With no parts, it matches no page."""
+
+    parts: tuple["Clause", ...]
+
+
+@dataclass(frozen=True)
+class Not:
+    part: "Clause"
+
+
+@dataclass(frozen=True)
+class Maybe:
+    """Matches as `part` does. `bonus` only adds to the score."""
+
+    part: "Clause"
+    bonus: "Clause"
+
+
+@dataclass(frozen=True)
+class Boost:
+    part: "Clause"
+    factor: float
+
+
+Clause = Term | Phrase | Filter | And | Or | Not | Maybe | Boost
+EVERYTHING, NOTHING = And(()), Or(())
+
+
+def sought(clause: Clause) -> Iterator[Term | Phrase]:
+    """The text that the query looks for, as opposed to what it excludes."""
+    match clause:
+        case Term() | Phrase():
+            yield clause
+        case And(parts) | Or(parts):
+            for part in parts:
+                yield from sought(part)
+        case Maybe(part, bonus):
+            yield from sought(part)
+            if not isinstance(part, Phrase):  # a phrase's own words are not sought apart from it
+                yield from sought(bonus)
+        case Boost(part) | Not(Not(part)):
+            yield from sought(part)

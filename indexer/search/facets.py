@@ -1,0 +1,113 @@
+"""Each row's site and category, as arrays to count and filter by."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+
+from pagekin.core.labels import clean_label, lineage
+from pagekin.core.urls import is_url, site_of
+from pagekin.indexer.analysis.terms import FIELD_SHIFT, Field
+from pagekin.indexer.catalog.catalog import Catalog
+from pagekin.indexer.index.snapshot import Snapshot
+from pagekin.indexer.ragged import locate, owners, union
+from pagekin.indexer.search.results import SOURCES, UNKNOWN
+
+MAX_SITES = 100  # values of the site facet, besides the ticked ones
+
+
+class Facet:
+    """Each row has a code, and each code counts toward some values."""
+
+    def __init__(
+        self,
+        codes: np.ndarray,
+        values: Sequence[Sequence[str]],
+        clean: Callable[[str], str] = str,
+        listed: set[str] | None = None,
+        limit: int | None = None,
+    ) -> None:
+        """Any value filters, but only those `listed` are counted unasked, and at most `limit` of them."""
+        self.codes, self._code_count, self._clean, self._limit = codes, len(values), clean, limit
+        self._names = sorted({name for names in values for name in names})
+        self._numbers = {name: number for number, name in enumerate(self._names)}
+        self._listed = np.array([listed is None or name in listed for name in self._names], bool)
+        self._pair_codes = owners(np.array([len(names) for names in values], np.int64))
+        self._pair_values = np.array([self._numbers[name] for names in values for name in names], np.intp)
+
+    def mask(self, values: Iterable[str], rows: np.ndarray | None = None) -> np.ndarray:
+        """Whether each row is under any of the values."""
+        numbers = [self._numbers.get(self._clean(value), -1) for value in values]
+        chosen = np.zeros(self._code_count, bool)
+        chosen[self._pair_codes[np.isin(self._pair_values, numbers)]] = True
+        return chosen.take(self.codes if rows is None else self.codes.take(rows))
+
+    def counts(self, rows: np.ndarray, ticked: Iterable[str] = ()) -> dict[str, int]:
+        """Largest first. A ticked value is there even with no rows, so that it can be unticked."""
+        found, counts = {}, []
+        if self._names:
+            by_code = np.bincount(self.codes.take(rows), minlength=self._code_count)
+            totals = np.bincount(self._pair_values, by_code.take(self._pair_codes))
+            numbers = (totals * self._listed).nonzero()[0]
+            numbers = numbers.take((-totals.take(numbers)).argsort(kind="stable")[: self._limit])
+            counts = totals.astype(np.int64).tolist()
+            found = {self._names[number]: counts[number] for number in numbers.tolist()}
+        for name in map(self._clean, ticked):
+            found.setdefault(name, counts[self._numbers[name]] if name in self._numbers else 0)
+        return found
+
+
+def site_facet(snapshot: Snapshot) -> Facet:
+    """A site takes in its subdomains."""
+    hosts = {0: ""}
+    for segment in snapshot.segments:
+        lexicon = segment.counted.lexicon
+        assert lexicon is not None
+        first = int(lexicon.keys.searchsorted(np.uint64(Field.SITE << FIELD_SHIFT)))
+        own = len(union([segment.columns.sites, np.zeros(1, np.uint64)])) - 1
+        if len(lexicon.keys) - first != own:
+            segment.verify("counted.keys")
+        hosts |= {key: lexicon.term(n) for n, key in enumerate(lexicon.keys[first:].tolist(), first)}
+    keys = sorted(hosts)
+    codes = np.array(keys, np.uint64).searchsorted(snapshot.column("sites").astype(np.uint64))
+    return Facet(codes, [_domains(hosts[key]) for key in keys], _host, set(hosts.values()), MAX_SITES)
+
+
+def _domains(host: str) -> list[str]:
+    parts = host.split(".") if host else []
+    return [".".join(parts[n:]) for n in range(len(parts))]
+
+
+def _host(site: str) -> str:
+    return site_of(site if is_url(site) else "http://" + site.strip().lstrip("*."))
+
+
+class RowLabels:
+    """Each row's labels: the given ones, else those predicted for this version of its page."""
+
+    def __init__(self, snapshot: Snapshot, catalog: Catalog) -> None:
+        keys = snapshot.keys
+        sets = np.zeros(len(keys), np.int64)
+        self.confidences = np.full(len(keys), -1, np.float32)  # -1 where no prediction shows
+
+        predicted = catalog.predictions.read(catalog.predictions.current_run)
+        places = locate(np.ascontiguousarray(predicted["page"]), keys)
+        rows = np.flatnonzero(places >= 0)
+        rows = rows[predicted["version"][places[rows]] == snapshot.column("versions")[rows]]
+        sets[rows] = predicted["label_set"][places[rows]]
+        self.confidences[rows] = predicted["confidence"][places[rows]]
+
+        pages, given_sets = catalog.labels.sets_by_page()
+        places = locate(pages, keys)
+        self.given = places >= 0
+        sets[self.given] = given_sets[places[self.given]]
+        self.confidences[self.given] = -1
+
+        names = catalog.categories.label_sets()
+        used = np.flatnonzero(np.bincount(sets))
+        self._sets = [names[key] for key in used.tolist()]
+        trees = [{name for label in labels or [UNKNOWN] for name in lineage(label)} for labels in self._sets]
+        self.category = Facet(used.searchsorted(sets), [list(tree) for tree in trees], clean_label)
+        self.source = Facet(np.where(self.given, 0, np.where(sets > 0, 1, 2)), [SOURCES[:1], SOURCES[1:], ()])
+
+    def of(self, row: int) -> tuple[str, ...]:
+        return self._sets[self.category.codes[row]]

@@ -1,0 +1,92 @@
+"""Finds phrases in one segment's positional tables."""
+
+from collections.abc import Callable
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from pagekin.indexer.analysis.terms import HAN_BITS, Field, han_key, term_key
+from pagekin.indexer.analysis.words import has_han
+from pagekin.indexer.index.segment import STRETCH_BITS, Segment
+from pagekin.indexer.ragged import offsets_of, run_offsets, spans
+from pagekin.indexer.search.clauses import Phrase
+
+_BLOCK = 1 << 18  # positions handled at once, to bound memory
+_title_ends: WeakKeyDictionary[Segment, np.ndarray] = WeakKeyDictionary()
+
+# A unit's distance from the phrase's start, its positions, and whether those are ascending.
+_Probe = tuple[int, np.ndarray, bool]
+
+
+def count_phrase(
+    segment: Segment, phrase: Phrase, spend: Callable[[int], None]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The pages that hold the phrase, and how often. `spend` hears of each array read in full."""
+    probes = sorted(_probes(segment, phrase, spend), key=lambda probe: len(probe[1]))
+    anchor, found, ascending = probes[0]
+    spend(len(found))
+    if not ascending:
+        found = np.sort(found)
+    for distance, places, ascending in probes[1:]:
+        if not len(found):
+            break
+        if not ascending:
+            spend(len(places))
+            places = np.sort(places)
+        wanted = found + np.uint32((distance - anchor) & 0xFFFFFFFF)  # wraps round to subtract
+        found = found[places.take(places.searchsorted(wanted), mode="clip") == wanted]
+    pages = segment.stretch_pages.take(found >> STRETCH_BITS)
+    if phrase.field is not None and len(pages):
+        pages = pages[(found < _title_end(segment).take(pages)) == (phrase.field == Field.TITLE)]
+    runs = run_offsets(pages)
+    starts = runs[:-1]
+    return pages.take(starts), runs[1:] - starts
+
+
+def _probes(segment: Segment, phrase: Phrase, spend: Callable[[int], None]) -> list[_Probe]:
+    han, latin = segment.han, segment.latin
+    probes: list[_Probe] = []
+    distance = 0
+    for number, piece in enumerate(phrase.pieces, 1):
+        if not has_han(piece):
+            if phrase.prefix and number == len(phrase.pieces):
+                probes.append((distance, _starting_with(segment, piece, spend), False))
+            else:
+                probes.append((distance, latin.places[latin.run(term_key(piece))], True))
+            distance += 1
+            continue
+        if len(piece) == 1:
+            bounds = np.array([han_key(piece), han_key(piece) + (1 << HAN_BITS)], np.uint64)
+            start, end = han.offsets.take(han.keys.searchsorted(bounds)).tolist()
+            probes.append((distance, han.places[start:end], False))
+        # Every pair, not every other one: only a pair's key says that its characters touch.
+        for n in range(len(piece) - 1):
+            probes.append((distance + n, han.places[han.run(han_key(piece[n], piece[n + 1]))], True))
+        distance += len(piece)
+    return probes
+
+
+def _starting_with(segment: Segment, prefix: str, spend: Callable[[int], None]) -> np.ndarray:
+    segment.verify("latin.offsets")  # they decide how much memory is taken
+    table, lexicon = segment.latin, segment.latin.lexicon
+    assert lexicon is not None
+    numbers = np.arange(len(table.keys))
+    for n, byte in enumerate(prefix.encode()):
+        numbers = numbers[lexicon.letters.take(lexicon.ends.take(numbers) + n) == byte]
+    starts = table.offsets.take(numbers)
+    sizes = table.offsets.take(numbers + 1) - starts
+    spend(len(table.keys) + int(sizes.sum()))
+    return table.places.take(spans(starts, sizes))
+
+
+def _title_end(segment: Segment) -> np.ndarray:
+    """Each page's first free position, which parts its title from its text."""
+    if segment not in _title_ends:
+        free = np.ones(len(segment.stretch_pages) << STRETCH_BITS, bool)
+        for places in (segment.han.places, segment.latin.places):
+            for start in range(0, len(places), _BLOCK):
+                free[places[start : start + _BLOCK]] = False
+        gaps = np.flatnonzero(free)
+        firsts = offsets_of(segment.columns.stretches)[:-1] << STRETCH_BITS
+        _title_ends[segment] = gaps[gaps.searchsorted(firsts)]
+    return _title_ends[segment]

@@ -1,0 +1,51 @@
+"""Picks the best hits, folding near-copies."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Ranked(NamedTuple):
+    results: int  # hits after folding
+    places: list[int]  # the best hits' places in the arrays given
+    copies: list[int]
+
+
+def copy_groups(stories: np.ndarray) -> np.ndarray:
+    """For each row, a small number that it shares with its near-copies, or 0 if it has none."""
+    _, numbers, sizes = np.unique(stories, return_inverse=True, return_counts=True)
+    return (np.cumsum(sizes > 1) * (sizes > 1))[numbers]
+
+
+def rank(scores: np.ndarray, first_by: np.ndarray | None, groups: np.ndarray | None, count: int) -> Ranked:
+    """The `count` hits highest in `first_by`, then in score, then earliest. One stands for each group."""
+    if groups is None:
+        places = _best(scores, first_by, count).tolist()
+        return Ranked(len(scores), places, [0] * len(places))
+    shared = groups[groups > 0]
+    sizes = np.bincount(shared, minlength=1)
+    results = len(scores) - len(shared) + int(np.count_nonzero(sizes))
+    count = min(count, results)
+    wanted = 2 * count
+    while True:
+        best = _best(scores, first_by, wanted)
+        own_groups = groups.take(best)
+        kept: dict[int, tuple[int, int]] = {}
+        for place, group, size in zip(
+            best.tolist(), own_groups.tolist(), sizes.take(own_groups).tolist(), strict=True
+        ):
+            kept.setdefault(group or ~place, (place, max(size - 1, 0)))
+        if len(kept) >= count:
+            chosen = list(kept.values())[:count]
+            return Ranked(results, [place for place, _ in chosen], [copies for _, copies in chosen])
+        wanted *= 8
+
+
+def _best(scores: np.ndarray, first_by: np.ndarray | None, count: int) -> np.ndarray:
+    values = scores if first_by is None else first_by
+    if 0 < count < len(values):
+        places = (values >= np.partition(values, -count)[-count]).nonzero()[0]
+    else:
+        places = np.arange(min(count, len(values)))
+    keys = [-scores.take(places)] if first_by is None else [-scores.take(places), -first_by.take(places)]
+    return places.take(np.lexsort(keys)[:count])

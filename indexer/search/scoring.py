@@ -1,0 +1,153 @@
+"""BM25F over a snapshot's arrays, with Whoosh's formula.
+
+A clause's result is one score a row, where 0 means no match, so each operator is a few whole-array passes.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+
+import numpy as np
+
+from pagekin.core.errors import InputError
+from pagekin.indexer.analysis.terms import Field, term_key
+from pagekin.indexer.index.segment import STRETCH_BITS
+from pagekin.indexer.index.snapshot import Snapshot
+from pagekin.indexer.search.clauses import And, Boost, Clause, Filter, Maybe, Not, Or, Phrase, Term
+from pagekin.indexer.search.phrases import count_phrase
+
+K1, B = 1.2, 0.75
+_BARE_MATCH = np.float32(1e-20)  # for a match that should not affect the ranking
+_MIN_BOOST, _MAX_BOOST = 1e-8, 1e8  # nested boosts stay within what a float32 holds
+_SPARE_WORK = 5_000_000  # so that no query is refused for the index being small
+
+Counts = tuple[np.ndarray, np.ndarray]  # ascending rows or pages, and a count for each
+
+
+class Scorer:
+    """What scoring needs of a snapshot. Deleted pages count in the statistics, as they do in Whoosh."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        for segment in snapshot.segments:
+            # Checking the postings as well would take longer than the search: see `damage_explained`.
+            segment.verify(*(f"columns.{n}" for n in vars(segment.columns) if n != "sketches"), "stretch_")
+        self.segments, self.first_rows = snapshot.segments, snapshot.first_rows.tolist()
+        self.size = self.first_rows[-1]
+        self.lengths = snapshot.column("lengths").reshape(self.size, len(Field))
+        self.fields = {Field(n) for n in np.flatnonzero(self.lengths.any(axis=0)).tolist()}
+        self.work_limit = _SPARE_WORK + sum(len(s.stretch_pages) << STRETCH_BITS for s in self.segments)
+        self.norms = cache(lambda field, lengths=self.lengths: _norms(lengths[:, field]))
+
+    def scores(self, clause: Clause, filtered: Callable[[Filter], np.ndarray]) -> np.ndarray:
+        """Each row's score, deleted rows included. `filtered` gives a filter's mask."""
+        return _Evaluation(self, filtered).scores(clause, 1.0)
+
+    def postings(self, key: int) -> Counts:
+        found = []
+        for segment in self.segments:
+            table = segment.counted
+            assert table.counts is not None
+            run = table.run(key)
+            found.append((table.places[run], table.counts[run]))
+        return self.joined(found)
+
+    def joined(self, found: list[Counts]) -> Counts:
+        """From each segment's pages to rows."""
+        if len(found) == 1:
+            return found[0][0].astype(np.intp), found[0][1]
+        rows = [
+            pages.astype(np.intp) + first for (pages, _), first in zip(found, self.first_rows, strict=False)
+        ]
+        none = np.empty(0, np.intp)
+        return np.concatenate([none, *rows]), np.concatenate([none, *(counts for _, counts in found)])
+
+
+@contextmanager
+def damage_explained(snapshot: Snapshot) -> Iterator[None]:
+    """Where a number read from a segment is out of range, the checksums say which file is at fault."""
+    try:
+        yield
+    except (IndexError, ValueError):
+        for segment in snapshot.segments:
+            segment.verify()
+        raise
+
+
+def _norms(lengths: np.ndarray) -> np.ndarray:
+    return (K1 * (1 - B + B * lengths / (lengths.mean() or 1))).astype(np.float32)
+
+
+class _Evaluation:
+    def __init__(self, scorer: Scorer, filtered: Callable[[Filter], np.ndarray]) -> None:
+        self.scorer, self.filtered = scorer, filtered
+        self._work_left = scorer.work_limit
+
+    def scores(self, clause: Clause, boost: float) -> np.ndarray:
+        match clause:
+            case And((first, *rest)):
+                total = self.scores(first, boost)
+                for part in rest:
+                    scores = self.scores(part, boost)
+                    both = np.minimum(total, scores) > 0
+                    total += scores
+                    total *= both
+                return total
+            case And():
+                return np.full(self.scorer.size, _BARE_MATCH)
+            case Maybe(part, bonus):
+                total = self.scores(part, boost)
+                for rows, scores in self._sparse(bonus, boost):
+                    before = total.take(rows)
+                    total[rows] = before + scores * (before > 0)
+                return total
+            case Not(Not(part)):
+                return self.scores(part, boost)
+            case Not(part):
+                return (self.scores(part, boost) == 0) * _BARE_MATCH
+            case Filter():
+                return self.filtered(clause) * _BARE_MATCH
+        total = np.zeros(self.scorer.size, np.float32)
+        for rows, scores in self._sparse(clause, boost):
+            np.add.at(total, rows, scores)
+        return total
+
+    def _sparse(self, clause: Clause, boost: float) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Rows and scores that add up to the clause's result."""
+        scorer = self.scorer
+        match clause:
+            case Term(field, text):
+                if field in scorer.fields:
+                    yield from self._bm25(*scorer.postings(term_key(text, field)), field, boost)
+            case Boost(part, factor):
+                yield from self._sparse(part, min(max(boost * factor, _MIN_BOOST), _MAX_BOOST))
+            case Or(parts):
+                for part in parts:
+                    yield from self._sparse(part, boost)
+            case Phrase(field=where):
+                found = [count_phrase(segment, clause, self._spend) for segment in scorer.segments]
+                yield from self._bm25(*scorer.joined(found), where or Field.TEXT, boost)
+            case _:
+                scores = self.scores(clause, boost)
+                rows = np.flatnonzero(scores > 0)
+                yield rows, scores.take(rows)
+
+    def _bm25(
+        self, rows: np.ndarray, counts: np.ndarray, field: Field, boost: float
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        if len(rows):
+            idf = math.log(self.scorer.size / (len(rows) + 1)) + 1
+            scores = counts.astype(np.float32)
+            divisors = self.scorer.norms(field).take(rows)
+            divisors += scores
+            scores /= divisors
+            scores *= idf * (K1 + 1) * boost
+            yield rows, scores
+
+    def _spend(self, positions: int) -> None:
+        self._work_left -= positions
+        if self._work_left < 0:
+            raise InputError(
+                "The query would read more than the whole index. "
+                "Use fewer single characters and longer prefixes."
+            )
