@@ -83,12 +83,13 @@ def run(data: Path) -> Iterator[Row]:
         decoded = [decode_file(page)[0] for page in pages]
         peer_texts, peer_speed = timed(lambda page: trafilatura.extract(page) or "", decoded)
         ours, odd, peer = score(texts, truths), score(texts[1::2], truths[1::2]), score(peer_texts, truths)
+        garbled = sum(map(is_garbled, texts, truths))
         yield Row(
             f"F1 on {name}", f"{ours.f1:.3f} (odd pages {odd.f1:.3f}; trafilatura {peer.f1:.3f})", target
         )
         yield Row(
             f"Recall on {name}",
-            f"{ours.recall:.3f} (trafilatura {peer.recall:.3f}); {sum(map(is_garbled, texts, truths))} garbled",
+            f"{ours.recall:.3f} (trafilatura {peer.recall:.3f}); {garbled} garbled",
             "" if name == "forums" else "0.95, none garbled",
         )
         yield Row(

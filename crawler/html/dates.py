@@ -4,7 +4,7 @@ import datetime
 import re
 from collections.abc import Iterator
 
-from pagekin.crawler.html.layout import all_text
+from pagekin.crawler.html.text import all_text
 from pagekin.crawler.html.tree import Element
 
 _META_NAMES = (

@@ -1,5 +1,8 @@
 """Bytes to text. Each function returns the text and the name of its encoding."""
 
+# What to try where the detected encoding fails. The detector says UTF-8 of a text too short to judge.
+_SECOND_CHOICES = {"utf-8": ["gb18030"], "big5": ["cp950", "big5hkscs"]}
+
 
 def decode_response(body: bytes, content_type: str) -> tuple[str, str]:
     """Decode an HTTP response as a browser would: by BOM, header, then meta tag."""
@@ -14,4 +17,5 @@ def decode_file(body: bytes) -> tuple[str, str]:
     from resiliparse.parse.encoding import bytes_to_str, detect_encoding
 
     encoding = detect_encoding(body, max_len=0)  # a sample may cut a character in two
-    return bytes_to_str(body, encoding, errors="replace", fallback_encodings=("gb18030",)), encoding
+    others = _SECOND_CHOICES.get(encoding, [])
+    return bytes_to_str(body, encoding, errors="replace", fallback_encodings=others), encoding

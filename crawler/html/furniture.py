@@ -3,21 +3,26 @@
 import re
 from functools import lru_cache
 
+from pagekin.crawler.html.tree import Element
+
 # In rising order of doubt that the element is content. Plain numbers: the walk tests them for every element.
-PLAIN, COMMENTS, DETAIL, FURNITURE, HIDDEN = range(5)
+PLAIN, COMMENTS, DETAIL, ASIDE, FURNITURE, HIDDEN = range(6)
 
 KIND_OF_TAG = {
-    **dict.fromkeys(["nav", "aside", "footer", "dialog", "noscript", "figcaption"], FURNITURE),
+    **dict.fromkeys(["nav", "footer", "dialog", "noscript", "figcaption"], FURNITURE),
     **dict.fromkeys(["header", "button", "label"], DETAIL),
+    "aside": ASIDE,
 }
-FURNITURE_ROLES = frozenset(
+TELLING_ATTRIBUTES = frozenset(["id", "role", "style", "hidden"])  # beside `class`
+_ANCHOR_TAGS = frozenset(["section", "dt", "a", "h1", "h2", "h3", "h4", "h5", "h6"])
+_FURNITURE_ROLES = frozenset(
     ["navigation", "banner", "contentinfo", "complementary", "search", "menu", "menubar", "dialog", "toolbar"]
 )
 
 # Whole regions of a page.
 _FURNITURE_WORDS = re.compile(
     r"""
-    foot(?!note|ball|print)|side\ ?bar|crumb|cookie|consent|gdpr|newsletter|advert|recommend|related
+    foot(?!note|ball|print)|crumb|cookie|consent|gdpr|newsletter|advert|recommend|related
     |popular|trending|toolbar|pagination|popup|modal|tooltip|dropdown|signature|disclaimer|masthead|navigation
     |(?:nav|menu)(?:s|bar)?\b|\bnav|\bmenu(?!choice|selection|item)
     """,
@@ -26,13 +31,19 @@ _FURNITURE_WORDS = re.compile(
 # Small things beside the text. Content often has these words too, so they count only on small elements.
 _DETAIL_WORDS = re.compile(
     r"""
-    copyright|subscri|sponsor|promo|social|share|sharing|login|sign\ ?up|byline|caption|qrcode|headerlink|user\ ?info|profile
-    |\b(?:ads?|announcements?|side|banner|tags|meta|author|credits?|pager|btn|buttons?|skip|hot|rank|bio|tools?|actions|controls
-        |avatar|sig|date|time|timestamp|editor|edit|prev|next|more|statement|tip|rating|votes?|badges?)\b
+    copyright|subscri|sponsor|promo|social|share|sharing|login|sign\ ?up|byline|caption|qrcode|headerlink
+    |user\ ?info|profile
+    |\b(?:ads?|announcements?|side|banner|tags|meta|author|credits?|pager|btn|buttons?|skip|hot|rank|bio
+        |tools?|actions|controls|avatar|date|time|timestamp|prev|next|more|statement|tip|rating
+        |votes?|badges?)\b
     """,
     re.VERBOSE,
 )
 _COMMENT_WORDS = re.compile(r"comment(?!ary)|disqus|pinglun")
+_CONTENT_NAME = re.compile(
+    r"(?:article|post|entry|story|message|comment|reply|answer)[-_]*(?:body|content|text)", re.IGNORECASE
+)
+_MANY_NAMES = 5  # so many are generated from the content's tags and state, and one may match by chance
 _HIDDEN_NAMES = frozenset(["hidden", "hide", "sr-only", "visually-hidden", "screen-reader-text"])
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 # "has-sidebar" and "tag-social-media" describe the content, and name no part of the page.
@@ -50,6 +61,8 @@ def _kind_of_name(name: str) -> int:
     words = " ".join(_WORDS.findall(name)).lower()
     if _FURNITURE_WORDS.search(words):
         return FURNITURE
+    if "sidebar" in words.replace(" ", ""):
+        return ASIDE
     if _DETAIL_WORDS.search(words):
         return DETAIL
     return COMMENTS if _COMMENT_WORDS.search(words) else PLAIN
@@ -58,8 +71,21 @@ def _kind_of_name(name: str) -> int:
 @lru_cache(maxsize=1 << 14)
 def kind_of_names(names: str) -> int:
     """What a `class` or `id` attribute says."""
-    return max(map(_kind_of_name, names.split()), default=PLAIN)
+    each = names.split()
+    kinds = set(map(_kind_of_name, each))
+    if any(map(_CONTENT_NAME.fullmatch, each)):
+        kinds -= {DETAIL, ASIDE, FURNITURE}
+    elif len(each) > _MANY_NAMES:
+        kinds.discard(DETAIL)
+    return max(kinds, default=PLAIN)
 
 
-def hides(style: str) -> bool:
-    return _HIDDEN_STYLE.search(style) is not None
+def kind_of_attribute(element: Element, name: str) -> int:
+    """What one of `TELLING_ATTRIBUTES` says."""
+    value = element.get(name)
+    if name == "id":
+        # Manuals make ids from headings and function names, such as "cookie-objects" and "tk.Menu".
+        return PLAIN if element.tag in _ANCHOR_TAGS else kind_of_names(value[:NAME_CHARS])
+    if name == "role":
+        return FURNITURE if value in _FURNITURE_ROLES else PLAIN
+    return HIDDEN if name == "hidden" or _HIDDEN_STYLE.search(value) else PLAIN

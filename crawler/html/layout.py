@@ -3,74 +3,31 @@
 Sizes are in UTF-8 bytes: a Han character then counts as three letters, which is about what it says.
 """
 
-import re
 from dataclasses import dataclass
 
 from lxml import etree
 
 from pagekin.crawler.html import furniture
-from pagekin.crawler.html.furniture import COMMENTS, DETAIL, FURNITURE, HIDDEN, NAME_CHARS, PLAIN
+from pagekin.crawler.html.furniture import ASIDE, COMMENTS, HIDDEN, NAME_CHARS, PLAIN
+from pagekin.crawler.html.pruning import Pruner
+from pagekin.crawler.html.text import squeeze
 from pagekin.crawler.html.tree import Element
 
 HEADINGS = frozenset(["h1", "h2", "h3", "h4", "h5", "h6"])
 CONTAINERS = frozenset(
-    [
-        "body",
-        "div",
-        "section",
-        "article",
-        "main",
-        "td",
-        "table",
-        "form",
-        "center",
-        "aside",
-        "header",
-        "footer",
-        "nav",
-    ]
+    {"body", "div", "section", "article", "main", "td", "table", "form", "center"}
+    | {"aside", "header", "footer", "nav"}
 )
 _PREFORMATTED = frozenset(["pre", "xmp", "listing", "plaintext"])
-_BLOCKS = (
-    HEADINGS
-    | CONTAINERS
-    | _PREFORMATTED
-    | {
-        *(
-            "p",
-            "ul",
-            "ol",
-            "li",
-            "dl",
-            "dt",
-            "dd",
-            "tr",
-            "th",
-            "blockquote",
-            "figure",
-            "figcaption",
-            "address",
-        ),
-        *(
-            "caption",
-            "details",
-            "summary",
-            "fieldset",
-            "legend",
-            "menu",
-            "dir",
-            "dialog",
-            "noscript",
-            "noframes",
-        ),
-    }
+_BLOCKS = HEADINGS.union(
+    CONTAINERS,
+    _PREFORMATTED,
+    ["p", "ul", "ol", "li", "dl", "dt", "dd", "tr", "th", "blockquote", "figure", "figcaption", "address"],
+    ["caption", "details", "summary", "fieldset", "legend", "menu", "dir", "dialog", "noscript"],
 )
-
-_DETAIL_BYTES = 400
-_WRAPPER_SHARE = 0.4  # furniture with this much of the page's text may be a misnamed wrapper
-_MAX_WRAPPERS = 50  # each costs a pass over its text
+_TITLES = HEADINGS | {"dt"}
 _CELL_BYTES = 300
-_WRAP_IN_HAN = re.compile(r"(?<=[\u3001-\u9fff\uff01-\uff5e])[ \t\r]*\n\s*(?=[\u3001-\u9fff\uff01-\uff5e])")
+_PROSE_BYTES = 80
 
 
 @dataclass(slots=True)
@@ -101,16 +58,14 @@ class Layout:
         self.boxes: list[Box] = []
         self._pieces: list[str] = []
         self._link_pieces: list[str] = []
-        self._prune = prune
-        self._wrapper_bytes = _WRAPPER_SHARE * _text_size(body)
-        self._wrappers = 0
-        self._spine = _spine(body)
+        self._pruner = Pruner(body) if prune else None
         self._walk(body)
 
     def _walk(self, body: Element) -> None:
         """The hot loop of extraction, hence the locals and the few calls."""
         pieces, link_pieces = self._pieces, self._link_pieces
         kind_of_tag, kind_of_names = furniture.KIND_OF_TAG.get, furniture.kind_of_names
+        telling = furniture.TELLING_ATTRIBUTES
         box = Box(body, "body", "", PLAIN, 0)
         outer: list[Box] = []
         link = None
@@ -120,22 +75,16 @@ class Layout:
                 tag = element.tag
                 kind = kind_of_tag(tag, PLAIN)
                 classes = ""
-                for name, value in element.items():
+                for name in element.keys():  # noqa: SIM118 (no dict; `items` would copy every value)
                     if name == "class":
-                        classes = value[:NAME_CHARS]
+                        classes = element.get(name)[:NAME_CHARS]
                         if (named := kind_of_names(classes)) > kind:
                             kind = named
                     elif name == "href":
                         if link is None and tag == "a":
                             link = element
-                    elif name == "id":
-                        # A section's id is made from its heading, such as "cookie-objects".
-                        if tag != "section" and tag not in HEADINGS and "." not in value:
-                            kind = max(kind, kind_of_names(value[:NAME_CHARS]))
-                    elif name == "hidden" or (name == "style" and furniture.hides(value)):
-                        kind = HIDDEN
-                    elif name == "role" and value in furniture.FURNITURE_ROLES:
-                        kind = max(kind, FURNITURE)
+                    elif name in telling and (named := furniture.kind_of_attribute(element, name)) > kind:
+                        kind = named
                 is_block = tag in _BLOCKS
                 if pieces and (is_block or tag == "br" or tag == "hr"):
                     self._end_line(box)
@@ -169,19 +118,17 @@ class Layout:
 
     def _judge(self, element: Element, kind: int, is_block: bool, box: Box) -> int | None:
         """None to leave out an element with a doubtful name, else the doubt that remains."""
-        if not self._prune or box.tag in _PREFORMATTED or (kind != HIDDEN and element in self._spine):
+        if self._pruner is None or box.tag in _PREFORMATTED:
             return PLAIN
-        if kind == COMMENTS or self._wrappers > _MAX_WRAPPERS:
-            return kind
-        if not is_block and kind != HIDDEN and self._pieces and box.tag not in HEADINGS:
+        if kind == COMMENTS:
+            return PLAIN if self._pruner.holds_headline(element) else kind
+        if not is_block and kind != HIDDEN and self._pieces and box.tag not in _TITLES:
             return PLAIN  # a word in a sentence
-        size = _text_size(element)
-        if (size >= self._wrapper_bytes and size > _DETAIL_BYTES) or element.tag == "body":
-            self._wrappers += 1
-            return PLAIN if kind == DETAIL else kind
-        if kind == DETAIL and (size > _DETAIL_BYTES or element.tag == "article"):
-            return PLAIN
-        return None
+        after_prose = kind == ASIDE and any(
+            line.size > _PROSE_BYTES or line.box.tag in HEADINGS
+            for line in self.lines[max(box.start, len(self.lines) - 5) :]
+        )
+        return self._pruner.judge(element, kind, after_prose)
 
     def _end_line(self, box: Box) -> None:
         text = "".join(self._pieces)
@@ -194,7 +141,8 @@ class Layout:
         if self._link_pieces:
             linked = len(squeeze("".join(self._link_pieces)).encode())
             self._link_pieces.clear()
-        self.lines.append(Line(text, len(text.encode()), linked, box))
+        if text:
+            self.lines.append(Line(text, len(text.encode()), linked, box))
 
     def _join_cells(self, row: Box) -> None:
         """A row of data is one line. A row that lays out the page stays as it is."""
@@ -209,28 +157,3 @@ class Layout:
                 Line(text, len(text.encode()), sum(cell.linked for cell in cells), row)
             ]
             row.end = row.start + 1
-
-
-def squeeze(text: str) -> str:
-    """One space for each run of white space, and none where the source wraps a Chinese sentence."""
-    text = text.strip()
-    if "\n" in text and not text.isascii():
-        text = _WRAP_IN_HAN.sub("", text)
-    return " ".join(text.split())
-
-
-def all_text(element: Element) -> str:
-    return etree.tostring(element, method="text", encoding="unicode", with_tail=False)
-
-
-def _text_size(element: Element) -> int:
-    text = etree.tostring(element, method="text", encoding="utf-8", with_tail=False)
-    return len(text.translate(None, b" \t\r\n"))
-
-
-def _spine(body: Element) -> set[Element]:
-    """The elements around the top heading and `main`, which are never furniture, whatever their names."""
-    spine = {body}
-    for element in (next(body.iter(tag), body) for tag in ("h1", "main")):
-        spine.update([element, *element.iterancestors()])
-    return spine

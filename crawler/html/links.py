@@ -7,31 +7,37 @@ from pagekin.crawler.html.tree import Element
 
 MAX_URL_CHARS = 8_000  # servers refuse longer ones
 
+_WEB = ("http://", "https://")
 _SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:")
 # Addresses that joining would only append to the base: no dot segments, empty segments or odd characters.
 _SEGMENTS = r"(?:[\w~%+,=@-][\w~%+,=@.-]*+(?:/|(?=\?)|\Z))*+(?:\?[!-~]+)?"
 _SIMPLE = re.compile(rf"(?:(https?://[\w.-]+(?::\d+)?(?:/|\Z))|(/)|((?:\.\./)*+)){_SEGMENTS}", re.ASCII)
 _NON_ASCII = re.compile(r"[^\0-\x7f]+")
+_NOT_FOR_QUERIES = ("utf", "replacement", "x-user-defined")
 _EDGE = "".join(map(chr, range(0x21)))
 _BREAKS = str.maketrans("", "", "\t\r\n")
 
 
 class Resolver:
-    """Turns the addresses written in one page into http(s) URLs without fragments, or "" if it cannot."""
+    """Turns the addresses written in one page into http(s) URLs without fragments, or "" if it cannot.
+
+    With no URL and no `<base>`, relative addresses stay as written.
+    """
 
     def __init__(self, root: Element, url: str, encoding: str) -> None:
-        self._encoding = "utf-8" if encoding.startswith(("utf", "iso2022")) else encoding
-        self._base = ""
-        self._base = self._join(url.partition("#")[0])
-        self._keep_relative = not url
-        declared = next((base.get("href") for base in root.iter("base") if base.get("href")), "")
-        based = self._join(declared.strip().partition("#")[0])
-        if based.startswith(("http://", "https://")):
-            self._base = based
+        self._encoding = "utf-8" if encoding.startswith(_NOT_FOR_QUERIES) else encoding
         self._prefixes: dict[str, str] = {}
+        self._base = url.partition("#")[0]
+        declared = next((base.get("href") for base in root.iter("base") if base.get("href")), "")
+        based = self.resolve(declared)
+        if based.startswith(_WEB):
+            self._base = based
+            self._prefixes.clear()
 
     def resolve(self, address: str) -> str:
         address = address.partition("#")[0].strip(_EDGE)
+        if not self._base and not _SCHEME.match(address):
+            return address.translate(_BREAKS)
         simple = _SIMPLE.fullmatch(address)
         if simple and simple[1]:
             url = address
@@ -40,14 +46,10 @@ class Resolver:
             lead = simple[2] or simple[3]
             if lead not in self._prefixes:
                 self._prefixes[lead] = self._join(lead + "x")[:-1]
-            url = self._prefixes[lead] + address[len(lead) :]
+            url = self._prefixes[lead] and self._prefixes[lead] + address[len(lead) :]
         else:
             url = self._join(self._as_sent(address))
-        if len(url) > MAX_URL_CHARS:
-            return ""
-        if url.startswith(("http://", "https://")) or (self._keep_relative and not _SCHEME.match(url)):
-            return url
-        return ""
+        return url if url.startswith(_WEB) and len(url) <= MAX_URL_CHARS else ""
 
     def _as_sent(self, address: str) -> str:
         path, mark, query = address.translate(_BREAKS).partition("?")
@@ -62,8 +64,6 @@ class Resolver:
             parts = urlsplit(url)
         except ValueError:
             return ""
-        if not parts.scheme:
-            return url
         return parts.scheme + url[len(parts.scheme) :] if parts.netloc else ""
 
 

@@ -1,20 +1,29 @@
 """Which of a page's lines are its content. Articles and manuals, threads, indexes and plain pages differ."""
 
+import re
 from collections.abc import Sequence
 from itertools import accumulate
 
 from pagekin.crawler.html import threads
 from pagekin.crawler.html.furniture import COMMENTS
-from pagekin.crawler.html.layout import CONTAINERS, Box, Layout, Line
+from pagekin.crawler.html.layout import CONTAINERS, HEADINGS, Box, Layout, Line
 from pagekin.crawler.html.worth import by_style, ends_sentence, find_headline, is_link, weigh, worth_of
 
-_REACH = 10
+_CREDIT_BYTES = 250
+_CREDIT = re.compile(
+    r"^\W*(?:(?:责任|責任|本文|文章)?(?:编辑|編輯|责编|来源|來源)"
+    r"|(?:免责|免責|特别|版权)?[声聲]明|关键[字词]|Tags?) ?[:：】|/]"
+    r"|版[权權]所有|[请請][勿]转载|(?:不得|禁止|严禁)[转轉][载載]|[转轉][载載][请請][注註]明"
+    r"|©|[Aa]ll [Rr]ights [Rr]eserved"
+)
+_REACH = 10  # links
 _COMMENT_WEIGHT = 0.02
 _BOX_SHARE = 0.85  # of the page's weight lies in the content's box
 _STYLE_SHARE = 0.98  # and so much of the strongest style's, lest one long section stand for a manual
 _ARTICLE_WORTH = 500  # with less prose than this, a page may be about its links or comments
 _SENTENCE_WORTH = 20
-_PROSE_BYTES = 100
+_PROSE_BYTES = 150
+_LEAD_BYTES = 200
 _PLAIN_PAGE_STYLES = 2
 _LINKS_BEFORE_STORY = 5
 
@@ -30,9 +39,9 @@ def main_lines(layout: Layout, title: str, dated: bool, thread: bool) -> list[Li
     inside = [number for number in range(box.start, box.end) if lines[number].box.doubt <= box.doubt]
     prose = sum(worths[number] for number in inside if lines[number].box.doubt != COMMENTS)
 
-    if _is_plain_page(layout, box, prose, sum(worths)):
-        return _whole_page(layout)
     comments = sum(worth for line, worth in zip(lines, worths, strict=True) if line.box.doubt == COMMENTS)
+    if (not comments and _is_plain_page(layout, box, prose, sum(worths))) or _contents_bytes(lines) > prose:
+        return _whole_page(layout)
     is_thread = thread or (prose < min(_ARTICLE_WORTH, comments)) or threads.lies_in_thread(box.element)
     if is_thread and (posts := threads.posts(layout, worths, headline)):
         return posts
@@ -45,7 +54,32 @@ def main_lines(layout: Layout, title: str, dated: bool, thread: bool) -> list[Li
     content = [lines[number] for number in inside]
     if _link_share(content) > (0.8 if dated else 0.5):
         return content  # a table of contents
-    return _trim([lines[number] for number in inside if number != headline]) or content
+    lead = _lead(lines, headline, box.start)
+    return (
+        lead + _without_credits(_trim([lines[number] for number in inside if number != headline])) or content
+    )
+
+
+def _lead(lines: Sequence[Line], headline: int | None, start: int) -> list[Line]:
+    """The summary that often stands apart, between the headline and the story."""
+    if headline is None or not _follows(lines, headline, start):
+        return []
+    between = lines[headline + 1 : start]
+    return [
+        line
+        for line in between
+        if line.size - line.linked > _LEAD_BYTES and ends_sentence(line) and not line.box.doubt
+    ]
+
+
+def _without_credits(lines: list[Line]) -> list[Line]:
+    """Drop the notes on source, editor and rights that open or close a story."""
+    edges = {*range(2), *range(len(lines) - 5, len(lines))}
+    return [
+        line
+        for number, line in enumerate(lines)
+        if not (number in edges and line.size < _CREDIT_BYTES and _CREDIT.search(line.text))
+    ]
 
 
 def _content_box(layout: Layout, worths: Sequence[float], headline: int | None) -> Box:
@@ -79,12 +113,16 @@ def _is_plain_page(layout: Layout, box: Box, prose: float, all_prose: float) -> 
     return box.tag == "body" or prose < max(_ARTICLE_WORTH, 0.9 * all_prose)
 
 
+def _contents_bytes(lines: Sequence[Line]) -> int:
+    return sum(line.linked for line in lines if line.linked and line.box.style.startswith("toc"))
+
+
 def _whole_page(layout: Layout) -> list[Line]:
     """All but the furniture, or the part that the page marks as its main one."""
-    for box in layout.boxes:
-        if box.tag == "main" or box.element.get("role") == "main":
-            return layout.lines[box.start : box.end]
-    return layout.lines
+    marked = (box for box in layout.boxes if box.tag == "main" or box.element.get("role") == "main")
+    box = next(marked, layout.boxes[-1])
+    lines = layout.lines[box.start : box.end]
+    return [line for line in lines if line.box.doubt <= max(box.doubt, COMMENTS)] or lines
 
 
 def _follows(lines: Sequence[Line], headline: int, number: int) -> bool:
@@ -106,7 +144,8 @@ def _trim(lines: list[Line]) -> list[Line]:
     for number, line in enumerate(lines, 1):
         in_prose = prose.get(line.box.style, 0) > _PROSE_BYTES
         if links[number]:
-            keep = in_prose and not links[number - 1] and not links[number + 1]
+            alone = not links[number + 1] and (line.box.tag in HEADINGS or not links[number - 1])
+            keep = in_prose and alone and (line.box.tag != "p" or ends_sentence(line) or "://" in line.text)
         else:
             keep = in_prose or (line.box.tag not in CONTAINERS and line.box.tag != "p")
         if keep:

@@ -9,9 +9,10 @@ from pagekin.core.errors import InputError
 from pagekin.core.limits import MEGABYTE, PAGE_BYTES
 from pagekin.crawler.html.dates import find_date
 from pagekin.crawler.html.decoding import decode_file, decode_response
-from pagekin.crawler.html.layout import HEADINGS, Layout, squeeze
+from pagekin.crawler.html.layout import HEADINGS, Layout
 from pagekin.crawler.html.links import Resolver, find_links
 from pagekin.crawler.html.main_text import main_lines
+from pagekin.crawler.html.text import squeeze
 from pagekin.crawler.html.threads import declares_thread
 from pagekin.crawler.html.title import find_title
 from pagekin.crawler.html.tree import REMEDY, Element, build_tree
@@ -20,7 +21,6 @@ _UNSEEN_TAGS = (
     *("script", "style", "template", "title", "svg", "select", "datalist", "textarea"),
     *("iframe", "noembed", "rt", "rp", "annotation"),
 )
-_UNSEEN_CHARACTERS = re.compile(r"[\0-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ufeff]")
 _REFRESH = re.compile(r"""[\d. ]++[;, ] *+(?:url *+= *+)?(?:"([^"]*)|'([^']*)|(.*))""", re.IGNORECASE)
 _HOST = re.compile(r"https?://(?:www\.)?([^/:?#]*)")
 
@@ -61,7 +61,7 @@ def parse_html(
         (el.get("href") for el in root.iter("link") if el.get("rel", "").lower() == "canonical"), ""
     )
     page = Parsed(
-        description=_clean(meta.get("description") or meta.get("og:description", "")),
+        description=meta.get("description") or meta.get("og:description", ""),
         canonical=resolver.resolve(canonical) if canonical else "",
         links=find_links(root, resolver) if links else [],
         refresh=resolver.resolve(refresh) if refresh else "",
@@ -70,7 +70,7 @@ def parse_html(
     )
     address = url or page.canonical
     host = _HOST.match(address)
-    page.title = _clean(find_title(root, meta, host[1] if host else ""))
+    page.title = find_title(root, meta, host[1] if host else "")
 
     etree.strip_elements(body, *_UNSEEN_TAGS, with_tail=False)
     page.date = find_date(body, meta, linked_data, page.title, address)
@@ -78,8 +78,8 @@ def parse_html(
     if not layout.lines:
         layout = Layout(body, prune=False)
     lines = main_lines(layout, page.title, bool(page.date), declares_thread(address, meta, linked_data))
-    page.text = _clean("\n".join(line.text for line in lines))
-    page.headings = _clean("\n".join(line.text for line in lines if line.box.tag in HEADINGS))
+    page.text = "\n".join(line.text for line in lines)
+    page.headings = "\n".join(line.text for line in lines if line.box.tag in HEADINGS)
     return page
 
 
@@ -93,7 +93,7 @@ def _read_meta(root: Element) -> tuple[dict[str, str], frozenset[str], str]:
         if not content:
             continue
         name = (element.get("name") or element.get("property") or element.get("itemprop") or "").lower()
-        if name in ("robots", "pagekin"):
+        if name in ("robots", "pagekin"):  # a page may address this crawler by name
             robots.update(content.lower().replace(",", " ").split())
         elif name:
             meta.setdefault(name, squeeze(content))
@@ -102,7 +102,3 @@ def _read_meta(root: Element) -> tuple[dict[str, str], frozenset[str], str]:
             if target and next(element.iterancestors("noscript"), None) is None:
                 refresh = "".join(target.groups("")).strip()
     return meta, frozenset(robots), refresh
-
-
-def _clean(text: str) -> str:
-    return _UNSEEN_CHARACTERS.sub("", text)

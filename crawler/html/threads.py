@@ -9,6 +9,7 @@ from pagekin.crawler.html.layout import Layout, Line
 from pagekin.crawler.html.tree import Element
 from pagekin.crawler.html.worth import by_style, ends_sentence, is_link, weigh
 
+_WHEN = re.compile(r"\d:\d\d|\b(?:19|20)\d\d\b|\bago\b|[天时钟月]前")
 _REACH = 200  # every post brings its own links, so distance from the headline says little
 _STYLE_SHARE = 0.3  # of the strongest style's weight
 _OPENING_WORTH = 30
@@ -32,12 +33,14 @@ def declares_thread(url: str, meta: dict[str, str], linked_data: str) -> bool:
 
 def lies_in_thread(element: Element) -> bool:
     """Whether the markup around some content calls it a discussion."""
-    around = [element, *element.iterancestors()]
+    around = [
+        el for el in (element, *element.iterancestors()) if el.tag != "section"
+    ]  # named by their headings
     return any(_NAMES.search(el.get(name, "")) for el in around for name in ("class", "id", "itemtype"))
 
 
 def posts(layout: Layout, worths: Sequence[float], headline: int | None) -> list[Line]:
-    """The headline and the posts, without the names, dates and buttons around each. Empty if none is found."""
+    """The headline and the posts, without the names, dates and buttons around each. May be empty."""
     lines = layout.lines
     worths = [
         worth * _BYLINE_WEIGHT if line.linked and not ends_sentence(line) else worth
@@ -48,7 +51,9 @@ def posts(layout: Layout, worths: Sequence[float], headline: int | None) -> list
     if not totals:
         return []
     least = _STYLE_SHARE * max(totals.values())
+    strongest = max(totals, key=totals.__getitem__)
     styles = {style for style, total in totals.items() if total >= least}
+    styles |= {style for style in totals if strongest and style.startswith(strongest + " ")}
     # The opening post often has a style of its own.
     opening = next((n for n in range(headline or 0, len(lines)) if weights[n] > _OPENING_WORTH), None)
     if opening is not None:
@@ -67,6 +72,7 @@ def posts(layout: Layout, worths: Sequence[float], headline: int | None) -> list
         if number == headline
         or (
             depth
+            and not (line.size < 100 and not ends_sentence(line) and _WHEN.search(line.text))
             and repeats[line.text] <= _MAX_REPEATS
             and (not is_link(line) or line.text.startswith("http"))
         )

@@ -12,11 +12,14 @@ Element: TypeAlias = etree._Element
 
 MAX_TAGS = 500_000
 MAX_DEPTH = 5_000
+MAX_DEEP_TAGS = 20_000  # nested deeper than `DEEP`: each costs a parser time in proportion to its depth
+DEEP = 1_000
 MAX_ATTRIBUTES = 1_000  # on one tag: libxml2 takes quadratic time over them
 REMEDY = "split or simplify the page, or give its text instead"
 
-_KEPT_DEPTH = 200  # of a page that is too deep for lxml; what lies deeper becomes siblings
+_KEPT_DEPTH = 200  # of a page that is too deep for lxml; wrappers below this are dissolved
 _ALWAYS_QUICK_BYTES = 1 << 18  # less markup than this is soon parsed, whatever it holds
+_NOFRAMES = re.compile(r"(</?)noframes", re.IGNORECASE)
 _HEAD_TAGS = frozenset(["title", "meta", "link", "base", "script", "style", "noscript", "template"])
 
 
@@ -30,7 +33,12 @@ def build_tree(html: str) -> Element:
     if parser.error_log.filter_from_fatals():
         etree.fromstring(markup, _parser(_Gauge()))
         root = etree.fromstring(_flattened(markup), _parser())
-    return _gather_body(etree.Element("html") if root is None else root)
+    if root is None:
+        root = etree.Element("html")
+    if next(root.iter("noframes"), None) is not None:
+        # Its content is parsed as raw text, yet it is all that a page of frames says.
+        return build_tree(_NOFRAMES.sub(r"\1noscript", markup.decode()))
+    return _gather_body(root)
 
 
 def _parser(target: object = None) -> etree.HTMLParser:
@@ -43,15 +51,18 @@ class _Gauge:
     """A parser target that builds nothing, and stops at the first limit passed."""
 
     def __init__(self) -> None:
-        self.tags = self.depth = 0
+        self.tags = self.deep_tags = self.depth = 0
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         self.tags += 1
         self.depth += 1
+        self.deep_tags += self.depth > DEEP
         if self.tags > MAX_TAGS:
             raise InputError(f"the page has more than {MAX_TAGS:,} tags; {REMEDY}")
         if self.depth > MAX_DEPTH:
             raise InputError(f"the page nests tags more than {MAX_DEPTH:,} deep; {REMEDY}")
+        if self.deep_tags > MAX_DEEP_TAGS:
+            raise InputError(f"the page nests more than {MAX_DEEP_TAGS:,} tags over {DEEP:,} deep; {REMEDY}")
         if len(attributes) > MAX_ATTRIBUTES:
             raise InputError(f"a tag has more than {MAX_ATTRIBUTES:,} attributes; {REMEDY}")
 
@@ -63,7 +74,19 @@ class _Gauge:
 
 
 def _flattened(markup: bytes) -> bytes:
-    return markup
+    """The same page, shallow enough for lxml. BeautifulSoup's tree has no bound on depth."""
+    from bs4 import BeautifulSoup
+
+    with warnings.catch_warnings(action="ignore"):  # its advice on XML is for programmers
+        soup = BeautifulSoup(markup.decode(), "lxml")
+    depths = {id(soup): 0}
+    tags = soup.find_all(True)
+    grandparents = {id(tag.parent.parent) for tag in tags if tag.parent}
+    for tag in tags:
+        depths[id(tag)] = depths[id(tag.parent)] + 1
+        if depths[id(tag)] > _KEPT_DEPTH and id(tag) in grandparents:
+            tag.name = "br"  # parts the text as before, but holds nothing
+    return soup.encode()
 
 
 def _gather_body(root: Element) -> Element:
@@ -74,7 +97,9 @@ def _gather_body(root: Element) -> Element:
     for position, stray in enumerate(el for el in root.findall("head/*") if el.tag not in _HEAD_TAGS):
         body.insert(position, stray)
     if body.tail and not body.tail.isspace():
-        etree.SubElement(body, "div").text = body.tail
+        body.tag = "div"  # it takes its tail along into the new body
+        body.attrib.clear()
+        body = etree.SubElement(root, "body")
     body.extend([el for el in root if el is not body and el.tag != "head"])
     for later_root in list(root.itersiblings()):
         later_root.tag = "div"

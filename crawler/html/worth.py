@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pagekin.crawler.html.furniture import COMMENTS
 from pagekin.crawler.html.layout import HEADINGS, Line
 
-_LABEL_BYTES = 30  # menus, buttons and bylines are about this long, so only the rest of a line counts
+_LABEL_BYTES = 20  # menus, buttons and bylines are about this long, so only the rest of a line counts
 _LINK_SHARE = 0.7
 _TEASER_WEIGHT = 0.25
 _DOUBTED_WEIGHT = 0.15
