@@ -6,6 +6,7 @@ PAGE_BYTES = 32 * MEGABYTE  # one page's HTML or text, after decompression
 LABEL_CHARS = 200
 LABEL_DEPTH = 10
 RECORD_BYTES = 2 * PAGE_BYTES  # one line, row or JSON value: a page with its escapes and other fields
+TABLE_COLUMNS = 16384  # as in Excel
 ID_CHARS = 8192  # an id or a URL
 META_DEPTH = 32  # objects and lists inside each other in a page's other fields
 ARCHIVE_DEPTH = 4  # archives and compression inside each other

@@ -62,6 +62,15 @@ def option_for(field: str) -> str:
     return f"--{field.removesuffix('s')}-column"
 
 
+def count_headings(cells: Sequence[str], options: ReadOptions) -> int:
+    """How many different known headings a row holds."""
+    named = [name for name in named_columns(options).values() if not 0 < _column_number(name) <= len(cells)]
+    plain = set(map(_plain, cells)) - {""}
+    return len(plain & {*_RANKED, *map(_plain, named)}) + sum(
+        name in cells and not _plain(name) for name in named
+    )
+
+
 def table_layout(headings: Sequence[str], options: ReadOptions) -> Layout:
     """Any common heading counts, and an option may give a column's number."""
     return _layout(headings, options, own_keys_only=False, numbered=True)
@@ -82,8 +91,8 @@ def _layout(headings: Sequence[str], options: ReadOptions, own_keys_only: bool, 
             fields[field] = headings.index(name)
         elif _plain(name) and _plain(name) in plain:
             fields[field] = plain.index(_plain(name))
-        elif numbered and 0 < column_number(name) <= len(headings):
-            fields[field] = column_number(name) - 1
+        elif numbered and 0 < _column_number(name) <= len(headings):
+            fields[field] = _column_number(name) - 1
     known = sorted(
         (*_RANKED[name], heading != name, column)
         for column, (heading, name) in enumerate(zip(headings, plain, strict=True))
@@ -99,7 +108,7 @@ def _layout(headings: Sequence[str], options: ReadOptions, own_keys_only: bool, 
     return Layout(fields, tuple(others.items()))
 
 
-def column_number(name: str) -> int:
+def _column_number(name: str) -> int:
     """The number that an option gives in place of a heading, or 0."""
     return int(name) if name.isdecimal() and len(name) < 6 else 0
 

@@ -48,12 +48,10 @@ def format_of(source: Source) -> str:
         return "warc"
     if source.suffix in ("xlsx", "zip", "tar", "tgz"):  # so that the reader says what is wrong with it
         return "tar" if source.suffix == "tgz" else source.suffix
-    if by_name in ("html", "warc"):
+    if by_name in ("html", "warc", "csv", "tsv"):
         return by_name
     if head.count(b"\0", 0, 1024) > 1 and not (source.is_utf16 or options.encoding):
         return OTHER
-    if by_name == "csv":
-        return by_name
     return _format_of_text(source, by_name)
 
 
@@ -66,7 +64,7 @@ def _format_of_text(source: Source, by_name: str | None) -> str:
     lines = list(islice(filter(str.strip, opening.split("\n")), _SAMPLE_LINES))
     if not lines:
         return "text" if source.options.require_text and source.address and not by_name else "lines"
-    if table := by_name or _table_under(lines[0], source):
+    if table := _table_under(lines[0], source):
         return table
     if sum(FASTTEXT_PREFIX in line for line in lines) * 2 > len(lines):
         return "fasttext"
@@ -75,8 +73,15 @@ def _format_of_text(source: Source, by_name: str | None) -> str:
     if _HTML.match(opening) or (source.suffix != "txt" and _HTML_AFTER_A_PREAMBLE.search(opening, 0, 1024)):
         return "html"
     # A stray tab or two does not make a page in a folder a data set.
-    enough = len(lines) >= (10 if source.route else 1)
-    return "labelled-lines" if enough and label_side(lines) is not None else "text"
+    if source.route and len(lines) < 10:
+        return "text"
+    if label_side(lines) is not None:
+        return "labelled-lines"
+    return (
+        "tsv"
+        if len(lines) > 1 and all("\t" in line.strip() for line in lines) and not source.route
+        else "text"
+    )
 
 
 def _kind_of_json(opening: str, suffix: str) -> str:

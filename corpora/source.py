@@ -86,17 +86,16 @@ class Source:
 
     def opening(self) -> str:
         """The head as text, good enough to tell formats apart."""
-        return self.decode(self.head if self.is_utf16 else _whole_lines(self.head))
+        return self.decode(_whole_lines(self.head))
 
     def decode(self, body: bytes) -> str:
-        encoding = self.options.encoding
-        return (body.decode(encoding, "replace") if encoding else decode_file(body)[0]).lstrip("\ufeff")
+        return body.decode(self.options.encoding or _encoding_of(body), "replace").lstrip("\ufeff")
 
     def decode_part(self, part: bytes) -> str:
         """A piece of the file. It may be too short to show its encoding, so the head is asked."""
         if self.head.isascii():
             return self.decode(part)
-        self._head_encoding = self._head_encoding or decode_file(_whole_lines(self.head))[1]
+        self._head_encoding = self._head_encoding or _encoding_of(_whole_lines(self.head))
         return part.decode(self._head_encoding, "replace")
 
     def text(self) -> io.TextIOWrapper:
@@ -115,8 +114,15 @@ class Source:
             else:
                 return
             sample, chunks = streams.peek(chain([chunk], chunks))
-            encoding = "utf-16" if self.is_utf16 else decode_file(_whole_lines(sample))[1]
+            encoding = _encoding_of(_whole_lines(sample))
         yield from codecs.iterdecode(chunks, encoding, "replace")
+
+
+def _encoding_of(sample: bytes) -> str:
+    # The detector needs several characters to be sure, and a table may hold one `é` or one short label.
+    is_scant = len(sample) - len(sample.decode("ascii", "ignore")) < 100
+    encoding = decode_file(sample * 8 if is_scant and len(sample) < limits.MEGABYTE else sample)[1]
+    return encoding.removesuffix("-le")  # it calls all UTF-16 so, and the mark gives the byte order
 
 
 def _whole_lines(sample: bytes) -> bytes:

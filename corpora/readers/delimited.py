@@ -10,7 +10,7 @@ from itertools import islice
 
 from pagekin.core import limits
 from pagekin.corpora.cells import restore
-from pagekin.corpora.columns import named_columns, table_layout
+from pagekin.corpora.columns import count_headings, named_columns
 from pagekin.corpora.readers import lines
 from pagekin.corpora.readers.table import SAMPLE_ROWS, Row, Table, heading_row, table_of
 from pagekin.corpora.source import Source, long_line, numbered_lines
@@ -44,7 +44,7 @@ def _tables(source: Source, delimiters: str) -> list[Table]:
         regular = bool(widths) and min(widths) > 1
         if at is None:
             return 0, regular
-        return len(table_layout(rows[at], options).fields), len(rows[at]) > 1
+        return count_headings(rows[at], options), len(rows[at]) > 1
 
     delimiter = max(samples, key=fit)
     if not fit(delimiter)[0] and not named_columns(options) and delimiter == "\t":

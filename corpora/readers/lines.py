@@ -12,6 +12,7 @@ from pagekin.corpora.source import Source, long_line, numbered_lines
 
 FASTTEXT_PREFIX = "__label__"
 _FASTTEXT_LABEL = re.compile(rf"(?<!\S){FASTTEXT_PREFIX}(\S+)")
+_QUOTED = re.compile(r'"(?:[^"]++|"")*+"')
 _LONGEST_USUAL_LABEL = 60
 
 
@@ -25,8 +26,8 @@ def fasttext_tables(source: Source) -> list[Table]:
 
 def labelled_tables(source: Source) -> list[Table]:
     if label_side(source.opening().splitlines()[:200]) == -1:
-        return _tables(source, ["text", "labels"], lambda line: line.rsplit("\t", 1))
-    return _tables(source, ["labels", "text"], lambda line: line.split("\t", 1), fewest_cells=2)
+        return _tables(source, ["text", "labels"], lambda line: _unquoted(line.rstrip().rsplit("\t", 1)))
+    return _tables(source, ["labels", "text"], lambda line: _unquoted(line.split("\t", 1)), fewest_cells=2)
 
 
 def line_tables(source: Source) -> list[Table]:
@@ -36,10 +37,14 @@ def line_tables(source: Source) -> list[Table]:
 
 
 def reference_tables(source: Source) -> list[Table]:
-    """An id or URL, then its labels if any, with tabs between. `#` starts a comment line."""
+    """An id or URL, then its labels if any, with tabs between (after a URL, a space will do).
+
+    `#` starts a comment line."""
 
     def cells(line: str) -> list[str]:
-        reference, *labels = [cell.strip() for cell in line.split("\t")]
+        reference, *labels = _unquoted(
+            line.split("\t") if "\t" in line or not is_url(line) else line.split(None, 1)
+        )
         if len(labels) == 1 and is_url(labels[0]) and not is_url(reference):
             reference, labels = labels[0], [reference]
         return (
@@ -51,10 +56,16 @@ def reference_tables(source: Source) -> list[Table]:
     return _tables(source, ["id", "labels"], cells)
 
 
+def _unquoted(cells: list[str]) -> list[str]:
+    """The cells without the quotes that a spreadsheet puts around some."""
+    trimmed = map(str.strip, cells)
+    return [cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell for cell in trimmed]
+
+
 def label_side(lines: Sequence[str]) -> int | None:
     """0 if the lines are `label<TAB>text`, -1 if they are `text<TAB>label`, else None."""
-    lines = [line for line in lines if line.strip()]
-    rows = [line.split("\t") for line in lines if "\t" in line]
+    lines = [line.strip() for line in lines if line.strip()]
+    rows = [line.split("\t") for line in lines if line.count("\t") == 1]
     if len(rows) < 0.6 * len(lines):
         return None
     sides = {side: [cells[side].strip() for cells in rows] for side in (0, -1)}

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from pagekin.core import limits
 from pagekin.core.errors import InputError
 from pagekin.core.page import Record, Skip
 from pagekin.core.urls import is_url
 from pagekin.corpora.cells import as_text, split_labels
-from pagekin.corpora.columns import Layout, column_number, named_columns, option_for, table_layout
+from pagekin.corpora.columns import Layout, count_headings, named_columns, option_for, table_layout
 from pagekin.corpora.fields import record_by_layout
 from pagekin.corpora.options import ReadOptions
 from pagekin.corpora.source import Source, check_legible
@@ -71,13 +72,8 @@ def _sample(rows: Iterator[Row]) -> tuple[list[Row], Iterator[Row]]:
 def heading_row(rows: Sequence[Sequence[str]], options: ReadOptions) -> int | None:
     """The first row with the most known headings."""
     best, best_count, widest = None, 0, 0
-    numbered = {field for field, name in named_columns(options).items() if column_number(name)}
     for number, cells in enumerate(rows):
-        layout = table_layout(cells, options)
-        known = len(layout.fields.keys() - numbered) + sum(
-            cells[layout.fields[field]] == named_columns(options)[field] != str(layout.fields[field] + 1)
-            for field in numbered & layout.fields.keys()
-        )
+        known = count_headings(cells, options)
         width = sum(map(bool, cells))
         # One known word may be a value, so it counts only where nothing but titles stand above.
         if known > best_count and (known > 1 or widest < max(width, 2)):
@@ -99,6 +95,8 @@ def _headless(rows: list[list[str]], options: ReadOptions) -> tuple[list[str], L
 
 
 def _problem(table: Table, sample: list[list[str]], options: ReadOptions) -> str:
+    if len(table.headings) > limits.TABLE_COLUMNS:
+        return f"It has over {limits.TABLE_COLUMNS:,} columns. Check its line ends, or delete some columns."
     missing = [field for field in named_columns(options) if field not in table.layout.fields]
     if not any(map(any, sample)) or (not missing and table.layout.suffices(options)):
         return ""

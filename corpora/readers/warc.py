@@ -1,5 +1,6 @@
 """Web archives: WARC, ARC and Common Crawl's WET."""
 
+import logging
 import re
 import zlib
 from collections.abc import Iterator
@@ -67,6 +68,7 @@ def _entries(source: Source) -> Iterator[Any]:
     from warcio.recordloader import ArcWarcRecordLoader
     from warcio.statusandheaders import StatusAndHeadersParserException
 
+    logging.getLogger("warcio.recordloader").setLevel(logging.ERROR)  # it prints raw URLs that hold a space
     loader = ArcWarcRecordLoader(verify_http=False, arc2warc=True)
     kind = "arc" if source.head.startswith(b"filedesc://") else "warc"
     stream, lost = _Stream(source.chunks), False
@@ -130,7 +132,8 @@ def _why_no_page(entry: Any, url: str, media_type: str) -> str:
 
 def _dechunked(body: bytes) -> bytes:
     """Some archivers join the chunks and leave the header, so a body that has none is kept as it is."""
-    pieces, position = [], 0
+    pieces: list[bytes] = []
+    position = 0
     while found := _CHUNK_SIZE_LINE.match(body, position):
         end = found.end() + int(found[1], 16)
         if end == found.end():

@@ -1,0 +1,147 @@
+from datetime import datetime
+
+import pytest
+
+from support.reading import labelled_texts, read, workbook_of
+
+FIRST, SECOND = "主队在最后一分钟进球，赢得了比赛。", "这款手机的电池更大，屏幕更亮。"
+EXPECTED = [(FIRST, "体育"), (SECOND, "科技")]
+CSV = f"正文,类别\n{FIRST},体育\n{SECOND},科技\n"
+TABBED = f"体育\t{FIRST}\n科技\t{SECOND}\n"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk", "utf-16"])
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", CSV),
+        ("a.csv", CSV.replace(",", ";").replace("\n", "\r\n")),
+        ("a.csv", CSV.replace("\n", "\r")),
+        ("a.csv", "sep=|\n" + CSV.replace(",", "|")),
+        ("a.csv", "三月的文章,\n\n" + CSV.replace("\n", ",,\n,,\n")),
+        ("a.csv", CSV.replace("正文,类别", " Body Text , Label（必填）")),
+        ("a.txt", CSV.replace(",", "\t")),
+        ("a.tsv", TABBED),
+        ("a.txt", TABBED),
+        ("a.txt", f"{FIRST}\t体育\n{SECOND}\t科技\n"),
+        ("a.train", f"__label__体育 {FIRST}\n\n{SECOND}\t__label__科技\n"),
+    ],
+    ids=lambda value: ascii(value[:8]),
+)
+def test_tables_as_people_save_them(tmp_path, name, content, encoding):
+    assert labelled_texts(tmp_path / name, content.encode(encoding)) == EXPECTED
+
+
+def test_big5(tmp_path):
+    content = "內容,類別\n主隊在最後一分鐘進球,體育\n".encode("big5")
+    assert labelled_texts(tmp_path / "a.csv", content) == [("主隊在最後一分鐘進球", "體育")]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk"])
+def test_chinese_that_starts_far_into_the_file(tmp_path, encoding):
+    content = "text,label\n" + f"{'word ' * 200},a\n" * 300 + CSV.partition("\n")[2]
+    assert labelled_texts(tmp_path / "a.csv", content.encode(encoding))[-2:] == EXPECTED
+
+
+def test_a_wrong_encoding_is_reported(tmp_path):
+    records, [skip] = read(tmp_path / "a.csv", f"text\n{FIRST}".encode("gbk"), encoding="utf-8")
+    assert not records
+    assert "--encoding" in skip.reason
+
+
+def test_unknown_headings_are_listed_and_can_be_named(tmp_path):
+    path = tmp_path / "a.csv"
+    _, [skip] = read(path, CSV.replace("正文,类别", "甲,乙"))
+    assert "'甲', '乙'" in skip.reason
+    assert labelled_texts(path, text_column="甲", label_column="乙") == EXPECTED
+    assert "'丙'" in read(path, text_column="甲", label_column="丙")[1][0].reason
+    assert labelled_texts(path, CSV.partition("\n")[2], text_column="1", label_column="2") == EXPECTED
+    assert labelled_texts(path, CSV, text_column="1", label_column="2") == EXPECTED
+
+
+def test_a_bad_row_costs_only_itself(tmp_path):
+    content = 'text,label\n"open,a\nplain,b\n"two\nlines",c\none, two,d\nshort\n"last,e\nend,f\n'
+    records, skips = read(tmp_path / "a.csv", content)
+    assert [record.page.text for record in records] == ["plain", "two\nlines", "short", "end"]
+    assert [skip.place.split()[-1] for skip in skips] == ["2", "6", "8"]
+
+
+def test_quotes_in_unquoted_tsv_are_text(tmp_path):
+    content = 'text\tlabel\n"Go" he said\ta\n"open\tb\n'
+    assert labelled_texts(tmp_path / "a.tsv", content) == [('"Go" he said', "a"), ('"open', "b")]
+
+
+def test_several_labels_in_a_cell(tmp_path):
+    content = "text,labels\nw,a; b\nx,\"['a', 'b']\"\ny,\"a, b\"\nz,#N/A\n"
+    assert labelled_texts(tmp_path / "a.csv", content) == [
+        ("w", "a", "b"),
+        ("x", "a", "b"),
+        ("y", "a, b"),
+        ("z",),
+    ]
+    assert labelled_texts(tmp_path / "a.csv", label_separator=",")[2] == ("y", "a", "b")
+    assert labelled_texts(tmp_path / "a.csv", ignore_labels=True)[0] == ("w",)
+
+
+def test_a_workbook(tmp_path):
+    rows = [["Pages"], [], ["ID", "内容", "分类", "日期", "views"], [7, FIRST, 2.0, datetime(2024, 3, 5), 12]]
+    [record], [skip] = read(tmp_path / "a.xlsx", workbook_of(notes=[["Read me"]], pages=rows))
+    page = record.page
+    assert (page.id, page.text, page.date, page.meta) == ("7", FIRST, "2024-03-05", {"views": 12})
+    assert record.labels == ("2",)
+    assert record.place.endswith("sheet 'pages' row 4")
+    assert not skip.failed
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "labels"),
+    [
+        ("a.txt", "# seeds\nhttp://a.test/1\n\nhttp://a.test/2,3\n", ()),
+        ("a.txt", "http://a.test/1\tx\nhttp://a.test/2,3\tx\n", ("x",)),
+        ("a.tsv", "x\thttp://a.test/1\nx\thttp://a.test/2,3\n", ("x",)),
+        ("a.csv", 'http://a.test/1,x\n"http://a.test/2,3",x\n', ("x",)),
+        ("a.csv", '网址,分类,predicted\na.test/1,x,p\n"HTTP://a.test/2,3#top",x,p\n', ("x",)),
+        ("a.json", '["http://a.test/1", "http://a.test/2,3"]', ()),
+        ("a.xlsx", workbook_of(urls=[["http://a.test/1", "x"], ["http://a.test/2,3", "x"]]), ("x",)),
+    ],
+    ids=range(7),
+)
+def test_rows_that_only_refer_to_pages(tmp_path, name, content, labels):
+    records, skips = read(tmp_path / name, content, require_text=False)
+    assert not skips
+    assert [(r.page.url, r.labels) for r in records] == [
+        ("http://a.test/1", labels),
+        ("http://a.test/2,3", labels),
+    ]
+
+
+def test_plain_text_is_one_page_unless_lines_are_asked_for(tmp_path):
+    assert labelled_texts(tmp_path / "a.txt", "\tone\r\n\ttwo\r\n") == [("one\n\ttwo",)]
+    assert labelled_texts(tmp_path / "a.txt", "one\ntwo\n", format="lines") == [("one",), ("two",)]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"), [("café", "utf-8"), ("it’s", "utf-8"), ("体育", "gbk"), ("\ufeff体育", "utf-16-be")]
+)
+def test_a_character_or_two_show_the_encoding(tmp_path, text, encoding):
+    mark, word = text[: text.count("\ufeff")], text.lstrip("\ufeff")
+    assert labelled_texts(tmp_path / "a.csv", f"{mark}text\n{word}\n".encode(encoding)) == [(word,)]
+    assert labelled_texts(tmp_path / "a.txt", f"{text}\n".encode(encoding)) == [(word,)]
+
+
+def test_labelled_lines_saved_by_a_spreadsheet(tmp_path):
+    content = 'a\t"He said ""go"" twice"\t\n"b"\t"Go" or "stay"\t\n'
+    assert labelled_texts(tmp_path / "a.txt", content) == [
+        ('He said "go" twice', "a"),
+        ('"Go" or "stay"', "b"),
+    ]
+
+
+def test_three_columns_without_headings_are_not_guessed_at(tmp_path):
+    records, [skip] = read(tmp_path / "a.txt", "1\ta\tone\n2\tb\ttwo\n")
+    assert not records
+    assert "--text-column" in skip.reason
+    assert labelled_texts(tmp_path / "a.txt", text_column="3", label_column="2") == [
+        ("one", "a"),
+        ("two", "b"),
+    ]
