@@ -3,8 +3,8 @@
 Tokens are single Han characters or other runs of word characters. A page's precision and recall compare the
 multisets of 4-token runs. Precision is averaged over pages with any output, recall over all pages, and F1 is
 the harmonic mean of the two averages. The rules were developed on the even pages of each set, in name order,
-so the odd pages are reported too. A page is garbled if a hundredth of its output is characters beyond ASCII
-that its true text lacks and that wrong decoding typically makes.
+so the odd pages are reported too. A page is garbled if its text is not what its true encoding gives, even by
+one character; these sets are in UTF-8 or, failing that, GB18030.
 
 Speed is processor time on one core, the best of two passes. pagekin starts from the bytes and also reads the
 title, date and other fields; trafilatura, with its defaults, is given the decoded text.
@@ -21,12 +21,10 @@ from statistics import fmean, harmonic_mean
 from typing import NamedTuple
 
 from benchmarks.report import Row
-from pagekin.crawler.html.decoding import decode_file
 from pagekin.crawler.html.parse import parse_html
 
 F1_TARGETS = {"articles-en": "0.955", "articles-zh": "0.93", "legacy-zh": "0.92", "forums": "0.80"}
 TOKEN = re.compile(r"[\u4e00-\u9fff]|[^\W\u4e00-\u9fff]+")
-MOJIBAKE = re.compile(r"[\x80-\x9f\xc0-\xff\ufffd锟鈥銆锛]")
 
 
 class Score(NamedTuple):
@@ -59,9 +57,11 @@ def score(texts: Sequence[str], truths: Sequence[str]) -> Score:
     return Score(precision, recall, harmonic_mean([precision, recall]))
 
 
-def is_garbled(text: str, truth: str) -> bool:
-    known = set(truth)
-    return sum(character not in known for character in MOJIBAKE.findall(text)) > len(text) / 100
+def truly_decoded(page: bytes) -> str:
+    try:
+        return page.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return page.decode("gb18030", errors="replace")
 
 
 def timed(extract: Callable[..., str], pages: Sequence[str | bytes]) -> tuple[list[str], float]:
@@ -80,10 +80,10 @@ def run(data: Path) -> Iterator[Row]:
     for name, target in F1_TARGETS.items():
         pages, truths = load(data / "extraction" / f"{name}.tar.xz")
         texts, speed = timed(lambda page: parse_html(page, links=False).text, pages)
-        decoded = [decode_file(page)[0] for page in pages]
+        decoded = [truly_decoded(page) for page in pages]
         peer_texts, peer_speed = timed(lambda page: trafilatura.extract(page) or "", decoded)
         ours, odd, peer = score(texts, truths), score(texts[1::2], truths[1::2]), score(peer_texts, truths)
-        garbled = sum(map(is_garbled, texts, truths))
+        garbled = sum(text != parse_html(page).text for text, page in zip(texts, decoded, strict=True))
         yield Row(
             f"F1 on {name}", f"{ours.f1:.3f} (odd pages {odd.f1:.3f}; trafilatura {peer.f1:.3f})", target
         )

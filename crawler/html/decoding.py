@@ -16,6 +16,6 @@ def decode_file(body: bytes) -> tuple[str, str]:
     """Decode a saved file by its bytes alone, for editors re-encode pages and leave the meta tag."""
     from resiliparse.parse.encoding import bytes_to_str, detect_encoding
 
-    encoding = detect_encoding(body, max_len=0)  # a sample may cut a character in two
+    encoding = str(detect_encoding(body, max_len=0))  # all of it: a sample may miss the telling bytes
     others = _SECOND_CHOICES.get(encoding, [])
     return bytes_to_str(body, encoding, errors="replace", fallback_encodings=others), encoding

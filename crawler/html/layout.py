@@ -89,10 +89,11 @@ class Layout:
                 if pieces and (is_block or tag == "br" or tag == "hr"):
                     self._end_line(box)
                 if kind:
-                    kind = self._judge(element, kind, is_block, box)
-                    if kind is None:
+                    doubt = self._judge(element, kind, is_block, box)
+                    if doubt is None:
                         walk.skip_subtree()
                         continue
+                    kind = doubt
                 if is_block:
                     outer.append(box)
                     style = classes if classes and tag in CONTAINERS else box.style

@@ -69,7 +69,7 @@ class Resolver:
 
 def find_links(root: Element, resolver: Resolver) -> list[str]:
     """Links and frames in page order, each once, without those marked nofollow."""
-    addresses = {}
+    addresses: dict[str, None] = {}
     for element in root.iter("a", "area", "frame", "iframe"):
         address = element.get("src" if element.tag.endswith("frame") else "href")
         if address is not None and "nofollow" not in element.get("rel", "").lower():

@@ -23,6 +23,7 @@ _STYLE_SHARE = 0.98  # and so much of the strongest style's, lest one long secti
 _ARTICLE_WORTH = 500  # with less prose than this, a page may be about its links or comments
 _SENTENCE_WORTH = 20
 _PROSE_BYTES = 150
+_SENTENCE_BONUS = 6  # one short sentence shows prose as well as many labels do
 _LEAD_BYTES = 200
 _PLAIN_PAGE_STYLES = 2
 _LINKS_BEFORE_STORY = 5
@@ -42,7 +43,7 @@ def main_lines(layout: Layout, title: str, dated: bool, thread: bool) -> list[Li
     comments = sum(worth for line, worth in zip(lines, worths, strict=True) if line.box.doubt == COMMENTS)
     if (not comments and _is_plain_page(layout, box, prose, sum(worths))) or _contents_bytes(lines) > prose:
         return _whole_page(layout)
-    is_thread = thread or (prose < min(_ARTICLE_WORTH, comments)) or threads.lies_in_thread(box.element)
+    is_thread = thread or prose < min(_ARTICLE_WORTH, comments) or threads.lies_in_thread(box.element)
     if is_thread and (posts := threads.posts(layout, worths, headline)):
         return posts
     if prose < _ARTICLE_WORTH:
@@ -136,10 +137,8 @@ def _link_share(lines: Sequence[Line]) -> float:
 def _trim(lines: list[Line]) -> list[Line]:
     """Drop link lists, and the labels and buttons that stand in styles without prose."""
     links = [True, *map(is_link, lines), True]
-    prose = by_style(
-        lines,
-        [0 if is_link(line) else line.size * (6 if ends_sentence(line) else 1) for line in lines],
-    )
+    sizes = [line.size * (_SENTENCE_BONUS if ends_sentence(line) else 1) for line in lines]
+    prose = by_style(lines, [0 if link else size for size, link in zip(sizes, links[1:], strict=False)])
     kept = []
     for number, line in enumerate(lines, 1):
         in_prose = prose.get(line.box.style, 0) > _PROSE_BYTES

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate
 
+from pagekin.crawler.html.furniture import COMMENTS
 from pagekin.crawler.html.layout import Layout, Line
 from pagekin.crawler.html.tree import Element
-from pagekin.crawler.html.worth import by_style, ends_sentence, is_link, weigh
+from pagekin.crawler.html.worth import by_style, ends_sentence, is_byline, is_link, shape, weigh
 
-_WHEN = re.compile(r"\d:\d\d|\b(?:19|20)\d\d\b|\bago\b|[天时钟月]前")
 _REACH = 200  # every post brings its own links, so distance from the headline says little
 _STYLE_SHARE = 0.3  # of the strongest style's weight
 _OPENING_WORTH = 30
@@ -65,15 +65,17 @@ def posts(layout: Layout, worths: Sequence[float], headline: int | None) -> list
         if box.style in styles:
             steps[box.start] += 1
             steps[box.end] -= 1
-    repeats = Counter(line.text for line in lines)
+    shapes = [shape(line) for line in lines]
+    repeats = Counter(shapes)
+    doubt = max(COMMENTS, min(line.box.doubt for line in lines if line.box.style == strongest))
     return [
         line
         for number, (line, depth) in enumerate(zip(lines, accumulate(steps), strict=False))
         if number == headline
-        or (
-            depth
-            and not (line.size < 100 and not ends_sentence(line) and _WHEN.search(line.text))
-            and repeats[line.text] <= _MAX_REPEATS
-            and (not is_link(line) or line.text.startswith("http"))
-        )
+        or (depth and line.box.doubt <= doubt and repeats[shapes[number]] <= _MAX_REPEATS and _is_said(line))
     ]
+
+
+def _is_said(line: Line) -> bool:
+    """Whether a post's author, rather than the forum, wrote the line."""
+    return not is_byline(line) and (not is_link(line) or line.text.startswith("http"))

@@ -94,8 +94,9 @@ def _gather_body(root: Element) -> Element:
     body = root.find("body")
     if body is None:
         body = etree.SubElement(root, "body")
-    for position, stray in enumerate(el for el in root.findall("head/*") if el.tag not in _HEAD_TAGS):
-        body.insert(position, stray)
+    for element in reversed(root.findall("head/*")):
+        if element.tag not in _HEAD_TAGS:
+            body.insert(0, element)
     if body.tail and not body.tail.isspace():
         body.tag = "div"  # it takes its tail along into the new body
         body.attrib.clear()

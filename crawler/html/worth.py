@@ -7,11 +7,22 @@ from pagekin.crawler.html.furniture import COMMENTS
 from pagekin.crawler.html.layout import HEADINGS, Line
 
 _LABEL_BYTES = 20  # menus, buttons and bylines are about this long, so only the rest of a line counts
+_BYLINE_BYTES = 100
+_COUNTER_BYTES = 50
+_NOTICE_BYTES = 600
 _LINK_SHARE = 0.7
-_TEASER_WEIGHT = 0.25
+_STOCK_WEIGHT = 0.2  # for teasers, and notices about cookies or logging in
 _DOUBTED_WEIGHT = 0.15
 _BEFORE_HEADLINE_WEIGHT = 0.3
 _TEASER_END = re.compile(r"(?:\.\.\.|…)\W{0,3}(?:[\w ]{2,10}\W{0,3})?$")  # "… [more]"
+_WHEN = re.compile(
+    r"\d:\d\d|\d[-/.]\d\d?[-/.]20\d\d|20\d\d[-/.年]\d|\d,? (?:\w+ )?20\d\d"
+    r"| ago\b|[天时钟月]前"
+)
+_NOTICE = re.compile(
+    r"[Cc]ookie|Java[Ss]cript|(?:[Ll]og(?:ged)?|[Ss]ign) ?(?:in|up)\b|[Pp]rivacy [Pp]olicy|©|登录|登入|版权所有"
+)
+_NUMBERS = re.compile(r"\d+")
 _SENTENCE_ENDS = tuple('.!?。！？”"…:：)）')
 
 
@@ -23,6 +34,18 @@ def ends_sentence(line: Line) -> bool:
     return line.text.endswith(_SENTENCE_ENDS)
 
 
+def is_byline(line: Line) -> bool:
+    is_label = line.size < _BYLINE_BYTES and line.box.tag != "pre" and not ends_sentence(line)
+    return is_label and _WHEN.search(line.text) is not None
+
+
+def shape(line: Line) -> str:
+    """The same for lines that a template fills with numbers, such as "12 likes"."""
+    if line.size > _COUNTER_BYTES or line.box.tag in ("tr", "pre"):
+        return line.text
+    return _NUMBERS.sub("0", line.text)
+
+
 def worth_of(line: Line) -> float:
     """Roughly the bytes of prose in a line."""
     plain = line.size - line.linked
@@ -30,9 +53,10 @@ def worth_of(line: Line) -> float:
         return 0
     if line.box.tag == "tr":
         return plain / 2
-    if plain <= _LABEL_BYTES:
+    if plain <= _LABEL_BYTES or is_byline(line):
         return 0
-    return (plain - _LABEL_BYTES) * (_TEASER_WEIGHT if _TEASER_END.search(line.text[-20:]) else 1)
+    stock = _TEASER_END.search(line.text[-20:]) or (line.size < _NOTICE_BYTES and _NOTICE.search(line.text))
+    return (plain - _LABEL_BYTES) * (_STOCK_WEIGHT if stock else 1)
 
 
 def find_headline(lines: Sequence[Line], title: str) -> int | None:
