@@ -9,11 +9,10 @@ from pagekin.crawler.html.furniture import COMMENTS
 from pagekin.crawler.html.layout import CONTAINERS, HEADINGS, Box, Layout, Line
 from pagekin.crawler.html.worth import by_style, ends_sentence, find_headline, is_link, weigh, worth_of
 
-_CREDIT_BYTES = 250
 _CREDIT = re.compile(
     r"^\W*(?:(?:责任|責任|本文|文章)?(?:编辑|編輯|责编|来源|來源)"
     r"|(?:免责|免責|特别|版权)?[声聲]明|关键[字词]|Tags?) ?[:：】|/]"
-    r"|版[权權]所有|[请請][勿]转载|(?:不得|禁止|严禁)[转轉][载載]|[转轉][载載][请請][注註]明"
+    r"|版[权權]所有|(?:[请請]勿|不得|禁止|严禁)[转轉][载載]|[转轉][载載][请請][注註]明"
     r"|©|[Aa]ll [Rr]ights [Rr]eserved"
 )
 _REACH = 10  # links
@@ -25,6 +24,7 @@ _SENTENCE_WORTH = 20
 _PROSE_BYTES = 150
 _SENTENCE_BONUS = 6  # one short sentence shows prose as well as many labels do
 _LEAD_BYTES = 200
+_CREDIT_BYTES = 250
 _PLAIN_PAGE_STYLES = 2
 _LINKS_BEFORE_STORY = 5
 
@@ -55,10 +55,8 @@ def main_lines(layout: Layout, title: str, dated: bool, thread: bool) -> list[Li
     content = [lines[number] for number in inside]
     if _link_share(content) > (0.8 if dated else 0.5):
         return content  # a table of contents
-    lead = _lead(lines, headline, box.start)
-    return (
-        lead + _without_credits(_trim([lines[number] for number in inside if number != headline])) or content
-    )
+    story = [lines[number] for number in inside if number != headline or lines[number].text not in title]
+    return _lead(lines, headline, box.start) + _without_credits(_trim(story)) or content
 
 
 def _lead(lines: Sequence[Line], headline: int | None, start: int) -> list[Line]:

@@ -20,7 +20,8 @@ _WHEN = re.compile(
     r"| ago\b|[天时钟月]前"
 )
 _NOTICE = re.compile(
-    r"[Cc]ookie|Java[Ss]cript|(?:[Ll]og(?:ged)?|[Ss]ign) ?(?:in|up)\b|[Pp]rivacy [Pp]olicy|©|登录|登入|版权所有"
+    r"[Cc]ookie|Java[Ss]cript|(?:[Ll]og(?:ged)?|[Ss]ign) ?(?:in|up)\b|[Pp]rivacy [Pp]olicy"
+    r"|©|登录|登入|版权所有"
 )
 _NUMBERS = re.compile(r"\d+")
 _SENTENCE_ENDS = tuple('.!?。！？”"…:：)）')
