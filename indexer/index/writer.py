@@ -50,11 +50,14 @@ class IndexWriter:
         return merged
 
     def commit(self) -> None:
+        from pagekin.indexer.codec.toc import export_toc  # late, since it loads Whoosh
+
         self.generation += 1
         snapshot = Snapshot(
             self.analysis, self.version, self.generation, self.files, self.segments, self.live
         )
         write_durably(self.folder / MANIFEST, [snapshot.manifest()])
+        export_toc(self.folder, snapshot)
         for path in self.folder.glob("*.segment*"):
             if path.name not in self.files:
                 with suppress(OSError):  # Windows keeps a mapped file; a later commit removes it

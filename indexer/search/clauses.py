@@ -19,7 +19,7 @@ class Phrase:
     """Folded pieces that follow one another: each is a run of Han characters or a Latin word."""
 
     pieces: tuple[str, ...]
-    field: Field | None = None  # TITLE or TEXT; None means either
+    in_title: bool = False
     prefix: bool = False  # the last piece is only the start of a Latin word
 
 

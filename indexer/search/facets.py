@@ -63,8 +63,9 @@ def site_facet(snapshot: Snapshot) -> Facet:
         lexicon = segment.counted.lexicon
         assert lexicon is not None
         first = int(lexicon.keys.searchsorted(np.uint64(Field.SITE << FIELD_SHIFT)))
-        own = len(union([segment.columns.sites, np.zeros(1, np.uint64)])) - 1
-        if len(lexicon.keys) - first != own:
+        if not np.array_equal(
+            lexicon.keys[first:], union([segment.columns.sites[segment.columns.sites > 0]])
+        ):
             segment.verify("counted.keys")
         hosts |= {key: lexicon.term(n) for n, key in enumerate(lexicon.keys[first:].tolist(), first)}
     keys = sorted(hosts)

@@ -27,7 +27,7 @@ from pagekin.indexer.search.clauses import (
 MAX_CHARS = 1000
 MAX_WORDS = 100
 MAX_NESTING = 40  # opening brackets and negations, each of which may add a level
-FIELD_BOOSTS = {Field.TEXT: 1.0, Field.TITLE: 2.0, Field.HEADINGS: 0.5}
+FIELD_BOOSTS = {Field.TEXT: 1.0, Field.TITLE: 1.0, Field.HEADINGS: 0.5}  # the text field holds the title too
 SUBSTRING_BOOST = 0.01
 _BOOST_RANGE = 0.01, 100.0
 _FIELDS = {field.name.lower(): field for field in (*FIELD_BOOSTS, Field.URL)}
@@ -110,19 +110,20 @@ class _Reader:
         prefix = node.text.endswith("*") and not has_han(pieces[-1])
         if (quoted or prefix) and field in _POSITIONAL:
             self._count(len(pieces))
-            return self._phrase(Phrase(pieces, field, prefix))
+            return self._phrase(Phrase(pieces, field is Field.TITLE, prefix))
         if prefix:
             raise InputError(f"{node.fieldname}: takes whole words only. Drop the * from the query.")
         tokens = self._tokens(folded)
         self._count(len(tokens))
         clause = _all_of([_word(token, term, field) for token, term in tokens])
         if len(tokens) > 1 and field in _POSITIONAL and not isinstance(clause, _StopWords):
-            return Maybe(clause, Phrase(pieces, field))  # words typed together rank best together
+            return Maybe(
+                clause, Phrase(pieces, field is Field.TITLE)
+            )  # words typed together rank best together
         return clause
 
     def _phrase(self, phrase: Phrase) -> Clause:
-        if phrase.field == Field.TEXT:
-            return phrase
+        """Pages with the phrase's words in their titles rank higher."""
         terms = dict.fromkeys(term for _, term in self._tokens(" ".join(phrase.pieces)) if term)
         return Maybe(phrase, Or(tuple(Term(Field.TITLE, term) for term in terms)))
 
@@ -144,7 +145,7 @@ def _pieces(folded: str) -> tuple[str, ...]:
 
 
 def _word(token: str, term: str, field: Field | None) -> Clause:
-    as_written = Phrase(_pieces(token), field) if field in _POSITIONAL else NOTHING
+    as_written = Phrase(_pieces(token), field is Field.TITLE) if field in _POSITIONAL else NOTHING
     if not term:
         return as_written if len(token) > LONGEST_WORD else _StopWords((as_written,))
     boosts = FIELD_BOOSTS if field is None else {field: 1.0}

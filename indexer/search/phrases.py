@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from pagekin.indexer.analysis.terms import HAN_BITS, Field, han_key, term_key
+from pagekin.indexer.analysis.terms import HAN_BITS, han_key, term_key
 from pagekin.indexer.analysis.words import has_han
 from pagekin.indexer.index.segment import STRETCH_BITS, Segment
 from pagekin.indexer.ragged import offsets_of, run_offsets, spans
@@ -36,11 +36,19 @@ def count_phrase(
         wanted = found + np.uint32((distance - anchor) & 0xFFFFFFFF)  # wraps round to subtract
         found = found[places.take(places.searchsorted(wanted), mode="clip") == wanted]
     pages = segment.stretch_pages.take(found >> STRETCH_BITS)
-    if phrase.field is not None and len(pages):
-        pages = pages[(found < _title_end(segment).take(pages)) == (phrase.field == Field.TITLE)]
+    if phrase.in_title and len(pages):
+        pages = pages[found < _title_end(segment).take(pages)]
     runs = run_offsets(pages)
     starts = runs[:-1]
     return pages.take(starts), runs[1:] - starts
+
+
+def character_places(segment: Segment, character: str) -> np.ndarray:
+    """A Han character's positions, in the order of the characters that follow it."""
+    table, first = segment.han, han_key(character)
+    bounds = np.array([first, first + (1 << HAN_BITS)], np.uint64)
+    start, end = table.offsets.take(table.keys.searchsorted(bounds)).tolist()
+    return table.places[start:end]
 
 
 def _probes(segment: Segment, phrase: Phrase, spend: Callable[[int], None]) -> list[_Probe]:
@@ -56,9 +64,7 @@ def _probes(segment: Segment, phrase: Phrase, spend: Callable[[int], None]) -> l
             distance += 1
             continue
         if len(piece) == 1:
-            bounds = np.array([han_key(piece), han_key(piece) + (1 << HAN_BITS)], np.uint64)
-            start, end = han.offsets.take(han.keys.searchsorted(bounds)).tolist()
-            probes.append((distance, han.places[start:end], False))
+            probes.append((distance, character_places(segment, piece), False))
         # Every pair, not every other one: only a pair's key says that its characters touch.
         for n in range(len(piece) - 1):
             probes.append((distance + n, han.places[han.run(han_key(piece[n], piece[n + 1]))], True))

@@ -124,9 +124,10 @@ class _Evaluation:
             case Or(parts):
                 for part in parts:
                     yield from self._sparse(part, boost)
-            case Phrase(field=where):
+            case Phrase(in_title=in_title):
+                field = Field.TITLE if in_title else Field.TEXT
                 found = [count_phrase(segment, clause, self._spend) for segment in scorer.segments]
-                yield from self._bm25(*scorer.joined(found), where or Field.TEXT, boost)
+                yield from self._bm25(*scorer.joined(found), field, boost)
             case _:
                 scores = self.scores(clause, boost)
                 rows = np.flatnonzero(scores > 0)

@@ -50,7 +50,7 @@ def _candidates(index: IndexView, analysis: Analysis, key: int, page: Page, coun
     scores[index.deleted] = scores[index.snapshot.keys == key] = 0
     rows = np.flatnonzero(scores)
     # The square root of a page's length stands in for its vector's.
-    lengths = scorer.lengths[rows, Field.TEXT] + scorer.lengths[rows, Field.TITLE]
+    lengths = scorer.lengths[rows, Field.TEXT]
     return rows[np.argsort(-scores[rows] / np.sqrt(lengths), kind="stable")[:count]]
 
 
@@ -59,7 +59,7 @@ def _vectors(index: IndexView, analysis: Analysis, pages: Sequence[Page]) -> tup
     cut = [replace(page, text=page.text[:MAX_CHARS]) for page in pages]
     table = build_segment(cut, analysis, positions=False).counted
     assert table.counts is not None
-    keys = table.keys[fields_of(table.keys) <= Field.TITLE]
+    keys = table.keys[fields_of(table.keys) == Field.TEXT]  # these come first
     frequencies = np.zeros(len(keys), np.int64)
     for segment in index.snapshot.segments:
         numbers = locate(segment.counted.keys, keys)
