@@ -19,9 +19,9 @@ _WHEN = re.compile(
     r"\d:\d\d|\d[-/.]\d\d?[-/.]20\d\d|20\d\d[-/.年]\d|\d,? (?:\w+ )?20\d\d"
     r"| ago\b|[天时钟月]前"
 )
-_NOTICE = re.compile(
-    r"[Cc]ookie|Java[Ss]cript|(?:[Ll]og(?:ged)?|[Ss]ign) ?(?:in|up)\b|[Pp]rivacy [Pp]olicy"
-    r"|©|登录|登入|版权所有"
+_NOTICE_WORDS = (
+    *("cookie", "javascript", " log in", "login", "logged in", " sign in", "sign up", "privacy policy"),
+    *("©", "登录", "登入", "版权所有"),
 )
 _NUMBERS = re.compile(r"\d+")
 _SENTENCE_ENDS = tuple('.!?。！？”"…:：)）')
@@ -56,8 +56,13 @@ def worth_of(line: Line) -> float:
         return plain / 2
     if plain <= _LABEL_BYTES or is_byline(line):
         return 0
-    stock = _TEASER_END.search(line.text[-20:]) or (line.size < _NOTICE_BYTES and _NOTICE.search(line.text))
-    return (plain - _LABEL_BYTES) * (_STOCK_WEIGHT if stock else 1)
+    return (plain - _LABEL_BYTES) * (_STOCK_WEIGHT if _is_stock(line) else 1)
+
+
+def _is_stock(line: Line) -> bool:
+    if _TEASER_END.search(line.text[-20:]):
+        return True
+    return line.size < _NOTICE_BYTES and any(map(line.text.lower().__contains__, _NOTICE_WORDS))
 
 
 def find_headline(lines: Sequence[Line], title: str) -> int | None:
