@@ -24,6 +24,11 @@ class Phrase:
 
 
 @dataclass(frozen=True)
+class Substring(Phrase):
+    """A Chinese word wherever its characters stand. It matches as a phrase does, but scores very little."""
+
+
+@dataclass(frozen=True)
 class Filter:
     """The pages under one value of a facet."""
 

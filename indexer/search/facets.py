@@ -10,7 +10,7 @@ from pagekin.indexer.analysis.terms import FIELD_SHIFT, Field
 from pagekin.indexer.catalog.catalog import Catalog
 from pagekin.indexer.index.snapshot import Snapshot
 from pagekin.indexer.ragged import locate, owners, union
-from pagekin.indexer.search.results import SOURCES, UNKNOWN
+from pagekin.indexer.search.results import GIVEN, PREDICTED, UNKNOWN
 
 MAX_SITES = 100  # values of the site facet, besides the ticked ones
 
@@ -41,12 +41,17 @@ class Facet:
         chosen[self._pair_codes[np.isin(self._pair_values, numbers)]] = True
         return chosen.take(self.codes if rows is None else self.codes.take(rows))
 
-    def counts(self, rows: np.ndarray, ticked: Iterable[str] = ()) -> dict[str, int]:
+    def tally(self, rows: np.ndarray) -> np.ndarray:
+        """How many of the rows have each code."""
+        if self._code_count == 1:
+            return np.array([len(rows)])
+        return np.bincount(self.codes.take(rows), minlength=self._code_count)
+
+    def counts(self, tally: np.ndarray, ticked: Iterable[str] = ()) -> dict[str, int]:
         """Largest first. A ticked value is there even with no rows, so that it can be unticked."""
         found, counts = {}, []
         if self._names:
-            by_code = np.bincount(self.codes.take(rows), minlength=self._code_count)
-            totals = np.bincount(self._pair_values, by_code.take(self._pair_codes))
+            totals = np.bincount(self._pair_values, tally.take(self._pair_codes))
             numbers = (totals * self._listed).nonzero()[0]
             numbers = numbers.take((-totals.take(numbers)).argsort(kind="stable")[: self._limit])
             counts = totals.astype(np.int64).tolist()
@@ -103,12 +108,15 @@ class RowLabels:
         sets[self.given] = given_sets[places[self.given]]
         self.confidences[self.given] = -1
 
+        # Both facets share their codes, so that one tally serves them.
+        pairs = sets * 2 + self.given
+        used = np.flatnonzero(np.bincount(pairs))
+        codes, kinds = used.searchsorted(pairs), [divmod(pair, 2) for pair in used.tolist()]
         names = catalog.categories.label_sets()
-        used = np.flatnonzero(np.bincount(sets))
-        self._sets = [names[key] for key in used.tolist()]
+        self._sets = [names[key] for key, _ in kinds]
         trees = [{name for label in labels or [UNKNOWN] for name in lineage(label)} for labels in self._sets]
-        self.category = Facet(used.searchsorted(sets), [list(tree) for tree in trees], clean_label)
-        self.source = Facet(np.where(self.given, 0, np.where(sets > 0, 1, 2)), [SOURCES[:1], SOURCES[1:], ()])
+        self.category = Facet(codes, [list(tree) for tree in trees], clean_label)
+        self.source = Facet(codes, [[GIVEN] if given else [PREDICTED] if key else [] for key, given in kinds])
 
     def of(self, row: int) -> tuple[str, ...]:
         return self._sets[self.category.codes[row]]

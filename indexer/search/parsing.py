@@ -20,6 +20,7 @@ from pagekin.indexer.search.clauses import (
     Not,
     Or,
     Phrase,
+    Substring,
     Term,
     sought,
 )
@@ -28,7 +29,6 @@ MAX_CHARS = 1000
 MAX_WORDS = 100
 MAX_NESTING = 40  # opening brackets and negations, each of which may add a level
 FIELD_BOOSTS = {Field.TEXT: 1.0, Field.TITLE: 1.0, Field.HEADINGS: 0.5}  # the text field holds the title too
-SUBSTRING_BOOST = 0.01
 _BOOST_RANGE = 0.01, 100.0
 _FIELDS = {field.name.lower(): field for field in (*FIELD_BOOSTS, Field.URL)}
 _FACETS = ("site", "category")
@@ -145,13 +145,14 @@ def _pieces(folded: str) -> tuple[str, ...]:
 
 
 def _word(token: str, term: str, field: Field | None) -> Clause:
-    as_written = Phrase(_pieces(token), field is Field.TITLE) if field in _POSITIONAL else NOTHING
+    pieces, in_title = _pieces(token), field is Field.TITLE
     if not term:
+        as_written = Phrase(pieces, in_title) if field in _POSITIONAL else NOTHING
         return as_written if len(token) > LONGEST_WORD else _StopWords((as_written,))
     boosts = FIELD_BOOSTS if field is None else {field: 1.0}
     parts = [_boosted(Term(where, term), boost) for where, boost in boosts.items()]
-    if has_han(token):
-        parts.append(Boost(as_written, SUBSTRING_BOOST))
+    if has_han(token) and field in _POSITIONAL:
+        parts.append(Substring(pieces, in_title))
     return Or(tuple(parts))
 
 

@@ -21,26 +21,34 @@ _Probe = tuple[int, np.ndarray, bool]
 def count_phrase(
     segment: Segment, phrase: Phrase, spend: Callable[[int], None]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The pages that hold the phrase, and how often. `spend` hears of each array read in full."""
-    probes = sorted(_probes(segment, phrase, spend), key=lambda probe: len(probe[1]))
-    anchor, found, ascending = probes[0]
-    spend(len(found))
-    if not ascending:
-        found = np.sort(found)
-    for distance, places, ascending in probes[1:]:
-        if not len(found):
-            break
-        if not ascending:
-            spend(len(places))
-            places = np.sort(places)
-        wanted = found + np.uint32((distance - anchor) & 0xFFFFFFFF)  # wraps round to subtract
-        found = found[places.take(places.searchsorted(wanted), mode="clip") == wanted]
-    pages = segment.stretch_pages.take(found >> STRETCH_BITS)
-    if phrase.in_title and len(pages):
-        pages = pages[found < _title_end(segment).take(pages)]
+    """The pages that hold the phrase, ascending, and how often."""
+    pages = np.sort(phrase_pages(segment, phrase, spend))
     runs = run_offsets(pages)
     starts = runs[:-1]
     return pages.take(starts), runs[1:] - starts
+
+
+def phrase_pages(segment: Segment, phrase: Phrase, spend: Callable[[int], None]) -> np.ndarray:
+    """The page of each occurrence, in any order. `spend` hears of each array that is read in full."""
+    probes = sorted(_probes(segment, phrase, spend), key=lambda probe: len(probe[1]))
+    anchor, found, ascending = probes[0]
+    spend(len(found))
+    if not ascending and len(probes) > 1:
+        found = np.sort(found)  # ascending look-ups are faster
+    for distance, places, ascending in probes[1:]:
+        if not len(found):
+            break
+        wanted = found + np.uint32((distance - anchor) & 0xFFFFFFFF)  # wraps round to subtract
+        if not ascending:
+            spend(len(places))
+            places = np.sort(_near(segment, places, wanted))
+        found = (
+            found[places.take(places.searchsorted(wanted), mode="clip") == wanted] if len(places) else places
+        )
+    pages = segment.stretch_pages.take(found >> STRETCH_BITS)
+    if phrase.in_title and len(pages):
+        pages = pages[found < _title_end(segment).take(pages)]
+    return pages
 
 
 def character_places(segment: Segment, character: str) -> np.ndarray:
@@ -70,6 +78,13 @@ def _probes(segment: Segment, phrase: Phrase, spend: Callable[[int], None]) -> l
             probes.append((distance + n, han.places[han.run(han_key(piece[n], piece[n + 1]))], True))
         distance += len(piece)
     return probes
+
+
+def _near(segment: Segment, places: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """The places that share a stretch with a wanted position: far fewer to sort."""
+    marked = np.zeros(len(segment.stretch_pages), bool)
+    marked.put(wanted >> STRETCH_BITS, True, mode="clip")
+    return places.compress(marked.take(places >> STRETCH_BITS))
 
 
 def _starting_with(segment: Segment, prefix: str, spend: Callable[[int], None]) -> np.ndarray:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 UNKNOWN = "unknown"  # the category facet's value for pages with no category
 SORTS = ("relevance", "date", "confidence")
-SOURCES = ("given", "predicted")
+SOURCES = GIVEN, PREDICTED = "given", "predicted"
 
 Span = tuple[int, int]  # start and end, in characters
 

@@ -6,7 +6,7 @@ A clause's result is one score a row, where 0 means no match, so each operator i
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -14,10 +14,11 @@ from pagekin.core.errors import InputError
 from pagekin.indexer.analysis.terms import Field, term_key
 from pagekin.indexer.index.segment import STRETCH_BITS
 from pagekin.indexer.index.snapshot import Snapshot
-from pagekin.indexer.search.clauses import And, Boost, Clause, Filter, Maybe, Not, Or, Phrase, Term
-from pagekin.indexer.search.phrases import count_phrase
+from pagekin.indexer.search.clauses import And, Boost, Clause, Filter, Maybe, Not, Or, Phrase, Substring, Term
+from pagekin.indexer.search.phrases import count_phrase, phrase_pages
 
 K1, B = 1.2, 0.75
+_SUBSTRING_SCORE = 1e-5  # an occurrence; a word scores thousands of times more
 _BARE_MATCH = np.float32(1e-20)  # for a match that should not affect the ranking
 _MIN_BOOST, _MAX_BOOST = 1e-8, 1e8  # nested boosts stay within what a float32 holds
 _SPARE_WORK = 5_000_000  # so that no query is refused for the index being small
@@ -37,7 +38,7 @@ class Scorer:
         self.lengths = snapshot.column("lengths").reshape(self.size, len(Field))
         self.fields = {Field(n) for n in np.flatnonzero(self.lengths.any(axis=0)).tolist()}
         self.work_limit = _SPARE_WORK + sum(len(s.stretch_pages) << STRETCH_BITS for s in self.segments)
-        self.norms = cache(lambda field, lengths=self.lengths: _norms(lengths[:, field]))
+        self.norms = cache(partial(_norms, self.lengths))
 
     def scores(self, clause: Clause, filtered: Callable[[Filter], np.ndarray]) -> np.ndarray:
         """Each row's score, deleted rows included. `filtered` gives a filter's mask."""
@@ -74,7 +75,9 @@ def damage_explained(snapshot: Snapshot) -> Iterator[None]:
         raise
 
 
-def _norms(lengths: np.ndarray) -> np.ndarray:
+def _norms(all_lengths: np.ndarray, field: Field) -> np.ndarray:
+    """What BM25 adds to a count in its divisor, for each row."""
+    lengths = all_lengths[:, field]
     return (K1 * (1 - B + B * lengths / (lengths.mean() or 1))).astype(np.float32)
 
 
@@ -98,8 +101,7 @@ class _Evaluation:
             case Maybe(part, bonus):
                 total = self.scores(part, boost)
                 for rows, scores in self._sparse(bonus, boost):
-                    before = total.take(rows)
-                    total[rows] = before + scores * (before > 0)
+                    np.add.at(total, rows, scores * (total.take(rows) > 0))
                 return total
             case Not(Not(part)):
                 return self.scores(part, boost)
@@ -112,8 +114,8 @@ class _Evaluation:
             np.add.at(total, rows, scores)
         return total
 
-    def _sparse(self, clause: Clause, boost: float) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Rows and scores that add up to the clause's result."""
+    def _sparse(self, clause: Clause, boost: float) -> Iterator[tuple[np.ndarray, np.ndarray | np.float32]]:
+        """Rows, which may repeat, and scores that add up to the clause's result."""
         scorer = self.scorer
         match clause:
             case Term(field, text):
@@ -124,6 +126,10 @@ class _Evaluation:
             case Or(parts):
                 for part in parts:
                     yield from self._sparse(part, boost)
+            case Substring():
+                for segment, first in zip(scorer.segments, scorer.first_rows, strict=False):
+                    rows = phrase_pages(segment, clause, self._spend).astype(np.intp)
+                    yield rows + first if first else rows, np.float32(_SUBSTRING_SCORE * boost)
             case Phrase(in_title=in_title):
                 field = Field.TITLE if in_title else Field.TEXT
                 found = [count_phrase(segment, clause, self._spend) for segment in scorer.segments]

@@ -11,6 +11,7 @@ from pagekin.indexer.search.results import Span
 
 HAN_WIDTH, LATIN_WIDTH = 110, 220  # characters in a snippet
 _BLOCK, _OVERLAP = 20_000, 2_000  # a long page is read only as far as its first block with a match
+MAX_CHARS = 500_000  # of a page's text that are searched for a snippet
 _MAX_MARKS = 200  # for each word, in one block
 _BREAK = re.compile(r"[。！？\n]+\s*|[.!?]\s+")
 _SPACE = re.compile(r"\s+")
@@ -32,7 +33,7 @@ class Highlighter:
     def snippet(self, text: str) -> tuple[str, tuple[Span, ...]]:
         """A piece of the text, and the highlights in that piece."""
         marks: list[_Mark] = []
-        for offset in range(0, len(text) if self._phrases or self._stems else 0, _BLOCK):
+        for offset in range(0, min(len(text), MAX_CHARS), _BLOCK):
             start = max(offset - _OVERLAP, 0)
             block = text[start : offset + _BLOCK + _OVERLAP]
             # Marks near a block's edges may be parts of longer words.

@@ -49,13 +49,7 @@ class View:
         """The first `count` hits, and the facets of all."""
         rows, scores = self._match(clause)
         masks = self._masks(rows, ticks)
-        # A facet's own ticks do not narrow its counts, so its other values stay in sight.
-        facets = {
-            name: facet.counts(
-                _passing(rows, [m for n, m in masks.items() if n != name]), ticks.get(name, ())
-            )
-            for name, facet in self._facets.items()
-        }
+        facets = self._counts(rows, masks, ticks)
         rows = _passing(rows, list(masks.values()))
         scores = scores.take(rows)
         first_by = None
@@ -67,6 +61,20 @@ class View:
         return Found(
             len(rows), results, rows.take(places).tolist(), scores.take(places).tolist(), copies, facets
         )
+
+    def _counts(
+        self, rows: np.ndarray, masks: dict[str, np.ndarray], ticks: Ticks
+    ) -> dict[str, dict[str, int]]:
+        """A facet's own ticks do not narrow its counts, so its other values stay in sight."""
+
+        def tally(name: str) -> np.ndarray:
+            return self._facets[name].tally(_passing(rows, [m for n, m in masks.items() if n != name]))
+
+        tallies = {"category": tally("category"), "site": tally("site")}
+        tallies["source"] = tally("source") if masks else tallies["category"]
+        return {
+            name: facet.counts(tallies[name], ticks.get(name, ())) for name, facet in self._facets.items()
+        }
 
     @cached_property
     def _certainty(self) -> np.ndarray:
