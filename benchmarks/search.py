@@ -36,6 +36,7 @@ from pagekin.jobs.search import parse_query, viewing
 from pagekin.store import Store
 
 _MIX = {"word": 80, "and": 50, "or": 30, "phrase": 40}
+_PASSES = 25
 _SAMPLE = 2000  # pages that the queries are drawn from
 
 
@@ -51,18 +52,27 @@ def run(data: Path) -> Iterator[Row]:
 
 def compare(data: Path, store: Store, texts: list[str]) -> Iterator[Row]:
     stock, tantivy = stock_index(data), _tantivy_index(data)
-    with viewing(store) as view:
-        clauses = [parse_query(store, text) for text in texts]
-        ours = seconds(lambda: [view.find(clause, {}, "relevance", 10, True) for clause in clauses], 7)
     with stock.searcher() as searcher:
         parsed = [stock_query(stock, text) for text in texts]
-        whoosh_time = seconds(lambda: [stock_search(searcher, query) for query in parsed])
+        whoosh_time = seconds(lambda: [stock_search(searcher, query) for query in parsed], 2)
     peer, counts = tantivy.searcher(), {"category": {"terms": {"field": "category", "size": 100}}}
     parsed = [tantivy.parse_query(text, ["words"], conjunction_by_default=True) for text in texts]
-    tantivy_time = seconds(lambda: [(peer.search(q, 10), peer.aggregate(q, counts)) for q in parsed], 7)
+    clauses = [parse_query(store, text) for text in texts]
+    with viewing(store) as view:
+        # A pass takes milliseconds, so the two take turns and share whatever else the machine is doing.
+        passes = [
+            (
+                seconds(lambda: [view.find(clause, {}, "relevance", 10, True) for clause in clauses]),
+                seconds(
+                    lambda: [(peer.search(query, 10), peer.aggregate(query, counts)) for query in parsed]
+                ),
+            )
+            for _ in range(_PASSES)
+        ]
+    ours, tantivy_time = map(min, zip(*passes, strict=True))
 
     def each(total: float) -> str:
-        return f"{total / len(texts) * 1000:.2f} ms"
+        return f"{total / len(texts) * 1000:.3g} ms"
 
     yield Row(
         "Search, top 10 with category counts, against stock Whoosh",

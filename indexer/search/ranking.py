@@ -14,7 +14,7 @@ class Ranked(NamedTuple):
 def copy_groups(stories: np.ndarray) -> np.ndarray:
     """For each row, a small number that it shares with its near-copies, or 0 if it has none."""
     _, numbers, sizes = np.unique(stories, return_inverse=True, return_counts=True)
-    return (np.cumsum(sizes > 1) * (sizes > 1))[numbers]
+    return (np.cumsum(sizes > 1) * (sizes > 1)).astype(np.int32)[numbers]
 
 
 def rank(scores: np.ndarray, first_by: np.ndarray | None, groups: np.ndarray | None, count: int) -> Ranked:
@@ -22,22 +22,18 @@ def rank(scores: np.ndarray, first_by: np.ndarray | None, groups: np.ndarray | N
     if groups is None:
         places = _best(scores, first_by, count).tolist()
         return Ranked(len(scores), places, [0] * len(places))
-    shared = groups[groups > 0]
+    shared = groups.compress(groups > 0)
     sizes = np.bincount(shared, minlength=1)
     results = len(scores) - len(shared) + int(np.count_nonzero(sizes))
-    count = min(count, results)
     wanted = 2 * count
     while True:
         best = _best(scores, first_by, wanted)
-        own_groups = groups.take(best)
-        kept: dict[int, tuple[int, int]] = {}
-        for place, group, size in zip(
-            best.tolist(), own_groups.tolist(), sizes.take(own_groups).tolist(), strict=True
-        ):
-            kept.setdefault(group or ~place, (place, max(size - 1, 0)))
-        if len(kept) >= count:
-            chosen = list(kept.values())[:count]
-            return Ranked(results, [place for place, _ in chosen], [copies for _, copies in chosen])
+        firsts: dict[int, int] = {}
+        for place, group in zip(best.tolist(), groups.take(best).tolist(), strict=True):
+            firsts.setdefault(group or ~place, place)
+        if len(firsts) >= min(count, results):
+            copies = [int(sizes[group]) - 1 if group > 0 else 0 for group in list(firsts)[:count]]
+            return Ranked(results, list(firsts.values())[:count], copies)
         wanted *= 8
 
 

@@ -100,8 +100,8 @@ class _Evaluation:
                 return np.full(self.scorer.size, _BARE_MATCH)
             case Maybe(part, bonus):
                 total = self.scores(part, boost)
-                for rows, scores in self._sparse(bonus, boost):
-                    np.add.at(total, rows, scores * (total.take(rows) > 0))
+                for rows, extra in self._sparse(bonus, boost):
+                    np.add.at(total, rows, extra * (total.take(rows) > 0))
                 return total
             case Not(Not(part)):
                 return self.scores(part, boost)
@@ -110,8 +110,8 @@ class _Evaluation:
             case Filter():
                 return self.filtered(clause) * _BARE_MATCH
         total = np.zeros(self.scorer.size, np.float32)
-        for rows, scores in self._sparse(clause, boost):
-            np.add.at(total, rows, scores)
+        for rows, extra in self._sparse(clause, boost):
+            np.add.at(total, rows, extra)
         return total
 
     def _sparse(self, clause: Clause, boost: float) -> Iterator[tuple[np.ndarray, np.ndarray | np.float32]]:
