@@ -6,6 +6,7 @@ from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.catalog.categories import Categories
 from pagekin.indexer.catalog.database import Database
 from pagekin.indexer.catalog.labels import Labels
+from pagekin.indexer.catalog.models import Models
 from pagekin.indexer.catalog.pages import Pages
 from pagekin.indexer.catalog.predictions import Predictions
 
@@ -17,6 +18,7 @@ class Catalog:
         self.categories = Categories(self.db)
         self.labels = Labels(self.db, self.categories)
         self.predictions = Predictions(self.db, self.categories)
+        self.models = Models(self.db)
 
     @property
     def analysis(self) -> Analysis:

@@ -43,8 +43,12 @@ CREATE TABLE renames (
 CREATE VIEW category_names AS
     SELECT key, coalesce((SELECT name FROM renames WHERE category = key ORDER BY batch DESC LIMIT 1), name) AS name
     FROM categories;
--- Pages drawn at random for an audit.
-CREATE TABLE audit (page INTEGER PRIMARY KEY REFERENCES pages ON DELETE CASCADE);
+-- Pages drawn at random for an audit, with what the model said before they were labelled.
+CREATE TABLE audit (
+    page INTEGER PRIMARY KEY REFERENCES pages ON DELETE CASCADE,
+    model INTEGER NOT NULL,
+    label_set INTEGER NOT NULL
+);
 
 CREATE TABLE models (
     key INTEGER PRIMARY KEY AUTOINCREMENT,

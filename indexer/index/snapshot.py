@@ -27,10 +27,16 @@ class Snapshot:
     segments: list[Segment] = field(default_factory=list)
     live: list[np.ndarray] = field(default_factory=list)
 
-    def column(self, name: str) -> np.ndarray:
-        """One of `Columns`, by row."""
-        parts = [getattr(segment.columns, name) for segment in self.segments]
-        return np.concatenate(parts) if parts else np.empty(0, np.int64)
+    def column(self, name: str, rows: np.ndarray | None = None) -> np.ndarray:
+        """One of `Columns`, for every row or for these."""
+        parts = [getattr(segment.columns, name) for segment in self.segments] or [np.empty(0, np.int64)]
+        if rows is None:
+            return np.concatenate(parts)
+        values = np.empty((len(rows), *parts[0].shape[1:]), parts[0].dtype)
+        numbers = self.first_rows.searchsorted(rows, "right") - 1
+        for number, part in enumerate(parts):
+            values[numbers == number] = part[rows[numbers == number] - self.first_rows[number]]
+        return values
 
     @cached_property
     def first_rows(self) -> np.ndarray:

@@ -1,0 +1,39 @@
+"""One fit of a method with fixed settings, for a fold or for the final model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from pagekin.classifier.examples import Examples
+from pagekin.classifier.knn.kin import Kin, Neighbourhood
+from pagekin.classifier.knn.range_index import Budget
+from pagekin.classifier.methods.base import Method
+from pagekin.classifier.settings import Settings
+from pagekin.classifier.vectoriser import Vectoriser
+
+
+@dataclass
+class Fit:
+    vectoriser: Vectoriser
+    method: Method
+    neighbourhood: Neighbourhood | None
+
+    @classmethod
+    def of(cls, kind: type[Method], examples: Examples, settings: Settings) -> "Fit":
+        vectoriser = Vectoriser.fit(examples, settings)
+        vectors = vectoriser.transform(examples.counts)
+        neighbourhood = Neighbourhood.build(vectors, examples.targets) if kind.uses_neighbours else None
+        return cls(vectoriser, kind.fit(vectors, examples, settings), neighbourhood)
+
+    def kin(self, vectors: sparse.csr_array, k: int, budget: Budget | None) -> Kin | None:
+        if self.neighbourhood is None:
+            return None
+        return self.neighbourhood.kin(self.neighbourhood.index.search(vectors, k, budget))
+
+
+def likeness(vectors: sparse.csr_array, kin: Kin | None) -> np.ndarray:
+    """How near each page comes to the labelled ones; 0 where it shares no term with any."""
+    if kin is not None:
+        return kin.similarities[:, 0]
+    return np.minimum(vectors.power(2).sum(axis=1), 1)

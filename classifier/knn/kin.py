@@ -1,0 +1,67 @@
+"""Queries' neighbours with their classes, and the labelled pages that they are drawn from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from pagekin.classifier.knn.range_index import Neighbours, RangeIndex
+from pagekin.classifier.vectors import strongest_terms, unit_length
+from pagekin.indexer.ragged import owners, spans
+
+PAGE_TERMS = 96  # a labelled page keeps its strongest terms: as accurate as all, and far smaller
+
+
+@dataclass
+class Kin:
+    """A row a query, nearest first. A page of -1 is an empty place."""
+
+    pages: np.ndarray
+    similarities: np.ndarray
+    page_classes: sparse.csr_array  # a row for each page that `pages` can name
+
+    @property
+    def class_count(self) -> int:
+        return self.page_classes.shape[1]
+
+    def first(self, k: int) -> "Kin":
+        return Kin(self.pages[:, :k], self.similarities[:, :k], self.page_classes)
+
+    @cached_property
+    def ballots(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each neighbour and each of its classes: the flat place in `pages`, and in a score matrix."""
+        places = np.flatnonzero(self.pages.ravel() >= 0)
+        pages, offsets = self.pages.ravel()[places], self.page_classes.indptr
+        sizes = offsets[pages + 1] - offsets[pages]
+        places = places[owners(sizes)]
+        classes = self.page_classes.indices[spans(offsets[pages], sizes)]
+        return places, places // self.pages.shape[1] * self.class_count + classes
+
+    def shares(self, weights: np.ndarray) -> np.ndarray:
+        """Each class's share of the neighbours' weights."""
+        places, cells = self.ballots
+        weights = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-30)
+        sums = np.bincount(cells, weights.ravel()[places], len(self.pages) * self.class_count)
+        return sums.reshape(-1, self.class_count).astype(np.float32)
+
+    def nearest(self) -> np.ndarray:
+        """The similarity of each class's nearest neighbour, or 0."""
+        places, cells = self.ballots
+        best = np.zeros(len(self.pages) * self.class_count, np.float32)
+        np.maximum.at(best, cells, self.similarities.ravel()[places])
+        return best.reshape(-1, self.class_count)
+
+
+@dataclass
+class Neighbourhood:
+    index: RangeIndex
+    page_classes: sparse.csr_array  # in the index's page order
+
+    @classmethod
+    def build(cls, vectors: sparse.csr_array, targets: np.ndarray) -> "Neighbourhood":
+        index = RangeIndex.build(unit_length(strongest_terms(vectors, PAGE_TERMS)), targets.argmax(axis=1))
+        return cls(index, sparse.csr_array(targets[index.rows]))
+
+    def kin(self, found: Neighbours) -> Kin:
+        return Kin(found.pages, found.similarities, self.page_classes)

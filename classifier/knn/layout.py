@@ -1,0 +1,153 @@
+"""The arrays of the model's segment: labelled pages' weighted postings, ordered by class range."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from pagekin.classifier.compiled import Rows, frozen, kernel
+from pagekin.indexer.ragged import offsets_of, owners
+
+# The exact search may skip the commonest terms: as many as one of these.
+HEAD_SIZES = (8, 32, 128, 256, 512, 1024, 2048, 4096)
+LEVELS = len(HEAD_SIZES)
+
+
+class Layout(NamedTuple):
+    range_offsets: np.ndarray  # pages are numbered by range
+    term_entries: np.ndarray  # offsets into the directory, which has an entry for each term and range
+    entry_ranges: np.ndarray
+    entry_centroids: np.ndarray  # the term's weight in the range's unit centroid, in 65,535ths
+    entry_offsets: np.ndarray  # into `postings`
+    postings: np.ndarray  # a rounded weight in the high bits, over a page number
+    row_offsets: np.ndarray  # each page's whole vector, for rescoring
+    row_terms: np.ndarray
+    row_weights: np.ndarray
+    term_levels: np.ndarray  # the smallest head that holds the term, or LEVELS
+    head_norms: np.ndarray  # for each level and page, the length of its vector within that head
+    usual_head_norms: np.ndarray
+
+    @classmethod
+    def of(cls, arrays: dict[str, np.ndarray]) -> "Layout":
+        return cls(*(frozen(arrays[name], dtype) for name, dtype in zip(cls._fields, _TYPES, strict=True)))
+
+    @property
+    def page_count(self) -> int:
+        return len(self.row_offsets) - 1
+
+    @property
+    def term_count(self) -> int:
+        return len(self.term_entries) - 1
+
+    @property
+    def page_bits(self) -> int:
+        return page_bits(self.page_count)
+
+    def vectors(self) -> sparse.csr_array:
+        return Rows(self.row_offsets, self.row_terms, self.row_weights).matrix(self.term_count)
+
+    def term_postings(self, term: int) -> tuple[np.ndarray, np.ndarray]:
+        """The pages and rounded weights of one term."""
+        start, stop = self.entry_offsets[self.term_entries[term : term + 2]]
+        packed, bits = self.postings[start:stop], self.page_bits
+        return packed & ((1 << bits) - 1), (packed >> bits) / weight_steps(bits)
+
+    def is_sound(self) -> bool:
+        """Whether every index stays inside its array, as the kernels assume."""
+        pages, terms, entries = self.page_count, self.term_count, len(self.entry_ranges)
+        offsets = (
+            (self.range_offsets, pages),
+            (self.term_entries, entries),
+            (self.entry_offsets, len(self.postings)),
+            (self.row_offsets, len(self.row_terms)),
+        )
+        indices = (
+            (self.entry_ranges, len(self.range_offsets) - 1),
+            (self.postings & np.uint32((1 << self.page_bits) - 1), pages),
+            (self.row_terms, terms),
+            (self.term_levels, LEVELS + 1),
+        )
+        return (
+            all(array.ndim == 1 for array in self if array is not self.head_norms)
+            and all(len(a) and a[0] == 0 and a[-1] == end and (a[1:] >= a[:-1]).all() for a, end in offsets)
+            and all(not len(array) or array.max() < limit for array, limit in indices)
+            and len(self.entry_centroids) == entries == len(self.entry_offsets) - 1
+            and len(self.row_weights) == len(self.row_terms)
+            and len(self.term_levels) == terms
+            and self.head_norms.shape == (LEVELS, pages)
+            and len(self.usual_head_norms) == LEVELS
+        )
+
+
+_TYPES = ("u4", "u4", "u2", "u2", "u4", "u4", "u4", "u4", "f4", "u1", "f4", "f4")
+
+
+def page_bits(page_count: int) -> int:
+    return max(page_count.bit_length(), 12)
+
+
+def weight_steps(bits: int) -> int:
+    return (1 << 32 - bits) - 1
+
+
+def lay_out(vectors: sparse.csr_array, range_sizes: np.ndarray) -> Layout:
+    """`vectors` are in range order, have no negative weight, and are no longer than 1."""
+    rows, (pages, terms) = Rows.of(vectors), vectors.shape
+    range_offsets = offsets_of(range_sizes)
+    frequencies = np.bincount(vectors.indices, minlength=terms)
+    levels = np.full(terms, LEVELS, np.uint8)
+    commonest = np.argsort(-frequencies, kind="stable")[: HEAD_SIZES[-1]]
+    levels[commonest] = np.searchsorted(HEAD_SIZES, np.arange(len(commonest)), "right")
+
+    bits, term_offsets = page_bits(pages), offsets_of(frequencies)
+    postings = np.empty(len(rows.terms), np.uint32)
+    squares = np.zeros((pages, LEVELS + 1), np.float32)
+    _invert(rows, levels, bits, weight_steps(bits), term_offsets.astype(np.uint32), postings, squares)
+    head_norms = np.sqrt(squares.cumsum(axis=1)[:, :LEVELS].T)
+
+    page_ranges = owners(range_sizes).astype(np.uint16)
+    term_entries, entry_ranges, entry_offsets, sums = _list_runs(postings, term_offsets, page_ranges, bits)
+    lengths = np.sqrt(np.bincount(entry_ranges, sums * sums, len(range_sizes))) + 1e-9
+    centroids = np.ceil(sums * (65534 / lengths)[entry_ranges])
+    usual = np.quantile(head_norms, 0.9, axis=1) if pages else np.zeros(LEVELS)
+    directory = term_entries, entry_ranges, centroids, entry_offsets
+    arrays = range_offsets, *directory, postings, *rows, levels, head_norms, usual
+    return Layout.of(dict(zip(Layout._fields, arrays, strict=True)))
+
+
+@kernel
+def _invert(
+    rows: Rows,
+    levels: np.ndarray,
+    bits: int,
+    steps: int,
+    cursors: np.ndarray,
+    postings: np.ndarray,
+    squares: np.ndarray,
+) -> None:
+    for page in range(len(rows.offsets) - 1):
+        for i in range(rows.offsets[page], rows.offsets[page + 1]):
+            term, weight = rows.terms[i], rows.weights[i]
+            # Rounded up, so that a sum over postings is an upper bound.
+            postings[cursors[term]] = min(int(np.float64(weight) * steps) + 1, steps) << bits | page
+            cursors[term] += 1
+            squares[page, levels[term]] += weight * weight
+
+
+@kernel
+def _list_runs(postings: np.ndarray, term_offsets: np.ndarray, page_ranges: np.ndarray, bits: int) -> tuple:
+    term_entries = np.empty(len(term_offsets), np.uint32)
+    ranges = np.empty(len(postings), np.uint16)
+    offsets = np.empty(len(postings) + 1, np.uint32)
+    sums = np.empty(len(postings), np.float32)
+    count = 0
+    for term in range(len(term_offsets) - 1):
+        term_entries[term], current = count, -1
+        for i in range(term_offsets[term], term_offsets[term + 1]):
+            own = page_ranges[postings[i] & ((1 << bits) - 1)]
+            if own != current:
+                ranges[count], offsets[count], sums[count] = own, i, 0
+                count, current = count + 1, own
+            sums[count - 1] += postings[i] >> bits
+    term_entries[-1], offsets[count] = count, len(postings)
+    return term_entries, ranges[:count], offsets[: count + 1], sums[:count]

@@ -1,0 +1,69 @@
+"""From probabilities to a set of labels."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+_LEAST_F1 = 0.1
+_NEVER = 2.0
+
+
+@dataclass
+class Cut:
+    """A page takes its best `top[0]` classes, and every class at or over its threshold."""
+
+    top: np.ndarray
+    thresholds: np.ndarray
+
+    @classmethod
+    def best(cls, count: int, classes: int) -> "Cut":
+        return cls(np.array([count]), np.full(classes, _NEVER))
+
+    def __call__(self, shares: np.ndarray) -> np.ndarray:
+        chosen = shares >= self.thresholds
+        rows, rest = np.arange(len(shares)), shares.copy()
+        for _ in range(min(int(self.top[0]), shares.shape[1])):
+            best = rest.argmax(axis=1)
+            chosen[rows, best], rest[rows, best] = True, -1
+        return chosen & (shares > 0)
+
+    def labels(self, shares: np.ndarray, names: list[str]) -> list[tuple[str, ...]]:
+        """Each page's chosen classes, likeliest first."""
+        chosen = self(shares)
+        sizes = chosen.sum(axis=1)
+        singles: list[tuple[str, ...]] = [*((name,) for name in names), ()]
+        labels = [singles[column] for column in np.where(sizes, chosen.argmax(axis=1), -1).tolist()]
+        for row in np.flatnonzero(sizes > 1).tolist():
+            columns = np.flatnonzero(chosen[row])
+            labels[row] = tuple(names[column] for column in columns[np.argsort(-shares[row, columns])])
+        return labels
+
+
+def _scut(shares: np.ndarray, targets: np.ndarray, _: str) -> Cut:
+    """A threshold for each class that maximises its held-out F1, or the common one where that is poor."""
+    if not len(shares):
+        return Cut(np.array([1]), np.full(shares.shape[1], 0.5))
+    common, _score = _best_threshold(shares.ravel(), targets.ravel())
+    found = [_best_threshold(column, wanted) for column, wanted in zip(shares.T, targets.T, strict=True)]
+    return Cut(np.array([1]), np.array([own if score >= _LEAST_F1 else common for own, score in found]))
+
+
+def _best_threshold(shares: np.ndarray, wanted: np.ndarray) -> tuple[float, float]:
+    order = np.argsort(-shares, kind="stable")
+    ordered = np.r_[shares[order], 0]
+    scores = 2 * np.cumsum(wanted[order]) / (np.arange(1, len(order) + 1) + wanted.sum())
+    scores[ordered[:-1] == ordered[1:]] = 0  # no threshold falls between equal values
+    best = scores.argmax()
+    return float(ordered[best] + ordered[best + 1]) / 2, float(scores[best])
+
+
+CUTS: dict[str, Callable[[np.ndarray, np.ndarray, str], Cut]] = {"scut": _scut}
+
+
+def fit_cut(rule: str, shares: np.ndarray, targets: np.ndarray, several_labels: bool) -> Cut:
+    """`rule` is NAME or NAME:ARGUMENT; `shares` and `targets` are of held-out pages."""
+    if not rule and not several_labels:
+        return Cut.best(1, shares.shape[1])
+    name, _, argument = (rule or "scut").partition(":")
+    return CUTS[name](shares, targets, argument)

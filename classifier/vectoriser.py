@@ -1,0 +1,45 @@
+"""A model's vocabulary and weights."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from pagekin.classifier.examples import Examples
+from pagekin.classifier.settings import Settings
+from pagekin.classifier.vectors import weigh
+from pagekin.classifier.weighting import WEIGHTINGS
+from pagekin.indexer.analysis.terms import fields_of
+from pagekin.indexer.index.counts import TermCounts
+from pagekin.indexer.ragged import locate
+
+
+@dataclass
+class Vectoriser:
+    keys: np.ndarray  # ascending
+    term_weights: np.ndarray  # one more than the keys: the last is for terms never seen
+    count_weights: np.ndarray
+    field_weights: np.ndarray
+
+    @classmethod
+    def fit(cls, examples: Examples, settings: Settings) -> "Vectoriser":
+        table = examples.table
+        weights = WEIGHTINGS[settings.weighting](examples, settings)
+        keys = examples.counts.keys[table.columns]
+        fields = np.array(settings.fields, np.float32)
+        kept = fields[fields_of(keys)] > 0
+        rarest = weights.of_terms[table.frequencies == table.frequencies.min(initial=table.pages)]
+        unseen = np.median(rarest) if len(rarest) else 1.0
+        fields[np.bincount(fields_of(keys), minlength=len(fields)) == 0] = 0
+        term_weights = np.r_[weights.of_terms[kept], unseen].astype(np.float32)
+        return cls(keys[kept], term_weights, weights.of_counts.astype(np.float32), fields)
+
+    def transform(self, counts: TermCounts, onto: np.ndarray | None = None) -> sparse.csr_array:
+        """A vector for each page. Its columns are this vocabulary's terms, or the ascending keys `onto`."""
+        terms = locate(self.keys, counts.keys)
+        weights = self.term_weights[terms]
+        if onto is not None:
+            terms = locate(onto, counts.keys)
+        size = len(self.keys if onto is None else onto)
+        fields = fields_of(counts.keys)
+        return weigh(counts.matrix, self.count_weights, weights, fields, self.field_weights, terms, size)
