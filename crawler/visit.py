@@ -1,0 +1,81 @@
+"""A URL on its way through a crawl: the plan to fetch it, the answer, and what was read there."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import NamedTuple
+
+from pagekin.core.page import Page
+from pagekin.crawler.reasons import Reason
+
+
+class Kind(IntEnum):
+    """How a URL came to be known. A redirect passes it on. The numbers are part of the stored format."""
+
+    SEED = 0
+    LINK = 1
+    LISTED = 2  # fetched, but its links are not followed
+    SITEMAP = 3
+
+
+class Visit(NamedTuple):
+    url: str
+    kind: Kind = Kind.LINK
+    depth: int = 0
+    priority: float = 0.0  # the highest goes first
+    redirects: int = 0  # that led here
+    staleness: int = 0  # see traps.py
+    etag: str = ""
+    modified: str = ""
+    labels: tuple[str, ...] = ()
+
+    @property
+    def was_named(self) -> bool:
+        """Whether the user gave this URL, or one that redirects to it."""
+        return self.kind in (Kind.SEED, Kind.LISTED)
+
+
+@dataclass(slots=True)
+class Response:
+    status: int = 0  # 0 where no answer came
+    headers: list[tuple[str, str]] = field(default_factory=list)
+    body: bytes = b""  # decompressed
+    reason: Reason | None = None  # set unless this is a page, a redirect or "not modified"
+    detail: str = ""
+    location: str = ""  # where a redirect leads
+    sitemaps: tuple[str, ...] = ()  # that the site's robots.txt names
+
+    def all(self, name: str) -> list[str]:
+        return [value for key, value in self.headers if key.lower() == name]
+
+    def header(self, name: str) -> str:
+        return next(iter(self.all(name)), "")
+
+    @property
+    def content_type(self) -> str:
+        return self.header("content-type") or "text/html"
+
+
+@dataclass(slots=True)
+class Outcome:
+    """With neither a page nor a reason, the stored page is still current."""
+
+    visit: Visit
+    page: Page | None = None
+    reason: Reason | None = None
+    detail: str = ""
+    target: str = ""  # of a redirect
+    links: list[str] = field(default_factory=list)
+    sitemaps: tuple[str, ...] = ()
+    has_scripts: bool = False
+    fingerprint: int = 0  # of the title and text
+    wording: int = 0  # the same without digits and spaces
+
+    def drop(self, reason: Reason, detail: str = "") -> "Outcome":
+        self.page, self.reason, self.detail = None, reason, detail
+        return self
+
+
+def explain(reason: Reason, detail: str) -> str:
+    """A sentence on one URL. The detail may come from a server, so control characters are left out."""
+    detail = "".join(filter(str.isprintable, detail[:300]))
+    return f"{reason.phrase[0].upper()}{reason.phrase[1:]}{f' ({detail})' if detail else ''}."

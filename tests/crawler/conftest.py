@@ -1,0 +1,1 @@
+from support.sites import crawler, serve  # noqa: F401

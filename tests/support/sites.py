@@ -1,0 +1,155 @@
+"""Web sites on loopback, for crawling."""
+
+import os
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from pagekin.core.page import Page, Record
+from pagekin.crawler import pacing
+from pagekin.crawler.options import CrawlOptions
+from pagekin.indexer.analysis.settings import Analysis
+from pagekin.jobs.crawl import crawl
+from pagekin.store import Store
+
+
+@dataclass
+class Reply:
+    body: str | bytes = ""
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+
+
+def page(text, *links, head=""):
+    menu = "".join(f'<a href="{link}">link</a>' for link in links)
+    return f"<html><head>{head}</head><body><nav>{menu}</nav><article><p>{text}</p></article></body></html>"
+
+
+def redirect(location, status=301):
+    return Reply(status=status, headers={"Location": location})
+
+
+def word(number):
+    """A different word for each number."""
+    return "w" + "".join(chr(ord("a") + int(digit)) for digit in str(number))
+
+
+def tree(size):
+    """Pages in a binary tree under `/`."""
+    routes = {
+        f"/{n}": page(f"About {word(n)}.", *(f"/{k}" for k in (2 * n, 2 * n + 1) if k <= size))
+        for n in range(1, size + 1)
+    }
+    routes["/"] = routes.pop("/1")
+    return routes
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_GET(self):
+        site = self.server
+        site.requests.append((self.path, self.headers, time.monotonic()))
+        reply = site.routes.get(self.path, site.default)
+        if callable(reply):
+            reply = reply(self)
+        if reply is None:  # the route wrote what it wanted to
+            self.close_connection = True
+            return
+        reply = reply if isinstance(reply, Reply) else Reply(reply)
+        body = reply.body.encode() if isinstance(reply.body, str) else reply.body
+        self.send_response(reply.status)
+        for name, value in (
+            {"Content-Type": "text/html", "Content-Length": len(body)} | reply.headers
+        ).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
+
+    def handle(self):
+        with suppress(OSError):  # crawlers hang up
+            super().handle()
+
+    def log_message(self, *args):
+        pass
+
+
+class Site(ThreadingHTTPServer):
+    """A route is HTML, a `Reply`, or a function from the request to either."""
+
+    request_queue_size = 64
+
+    def __init__(self, routes, default=None, tls=None):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.routes, self.default, self.requests = routes, default or Reply(status=404), []
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    @property
+    def paths(self):
+        return [path for path, _, _ in self.requests]
+
+    def times(self, path=None):
+        return [when for asked, _, when in self.requests if path in (None, asked)]
+
+
+@pytest.fixture
+def serve(monkeypatch):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setattr(pacing, "FIRST_BACKOFF", 0.002)
+    sites = []
+
+    def start(*args, **kwargs):
+        sites.append(Site(*args, **kwargs))
+        return sites[-1]
+
+    yield start
+    for site in sites:
+        site.shutdown()
+        site.server_close()
+
+
+class Crawler:
+    """A new collection, crawled without delay."""
+
+    def __init__(self, path):
+        self.store = Store(path)
+        self.store.create(Analysis())
+
+    def __call__(self, *urls, listed=None, **options):
+        records = [
+            Record(Page(url, url), labels=labels, source="list") for url, labels in (listed or {}).items()
+        ]
+        return crawl(self.store, urls, CrawlOptions(**{"delay": 0, "jobs": 1} | options), records)
+
+    def pages(self):
+        """The pages that are in the index, by path."""
+        snapshot = self.store.snapshot()
+        pairs = zip(snapshot.segments, snapshot.live, strict=True)
+        keys = [key for segment, live in pairs for key in segment.columns.keys[live].tolist()]
+        assert len(keys) == self.store.catalog.pages.count()
+        return {_path(page.id): page for page in self.store.catalog.pages.get(keys).values()}
+
+    def labels(self):
+        catalog = self.store.catalog
+        urls = dict(catalog.pages.urls())
+        return {_path(urls[key]): given.labels for key, given in catalog.labels.of(urls).items()}
+
+
+def _path(url):
+    return "/" + url.split("/", 3)[3]
+
+
+@pytest.fixture
+def crawler(tmp_path, serve):
+    made = Crawler(tmp_path / "collection")
+    yield made
+    made.store.close()
