@@ -13,7 +13,6 @@ from pagekin.crawler.reasons import Reason
 from pagekin.crawler.visit import Outcome
 from pagekin.jobs.crawl_result import Crawled
 from pagekin.jobs.ingest import Block, Ingest, prepare_block
-from pagekin.jobs.predicting import category_confidence, predict_new
 from pagekin.store import Store
 
 SOURCE = "crawl"
@@ -23,7 +22,14 @@ _SETTLE_SECONDS = 30
 def check_focus(store: Store, category: str) -> None:
     """Raises before anything is fetched, if there is no model or no such category."""
     block = prepare_block(store.catalog.analysis, [Record(Page("probe", text="probe"))])
-    category_confidence(store, block, category)
+    _confidences(store, block, category)
+
+
+def _confidences(store: Store, block: Block, category: str) -> dict[str, float]:
+    from pagekin.jobs.predicting import category_confidence
+
+    values = category_confidence(store, block, category).tolist()
+    return {arrival.packed.id: value for arrival, value in zip(block.arrivals, values, strict=True)}
 
 
 def records_of(outcomes: Sequence[Outcome]) -> list[Record]:
@@ -50,7 +56,8 @@ class Storer:
 
     def commit(self, outcomes: list[Outcome], block: Block) -> None:
         self.retire([o.visit.url for o in outcomes if o.reason in (Reason.GONE, Reason.NOINDEX)])
-        promise = self._promise(block)
+        focus = self._options.focus
+        promise = _confidences(self._store, block, focus) if focus and block.arrivals else {}
         length = self.archive.sync() if self.archive else None
 
         def update_frontier() -> None:
@@ -63,7 +70,9 @@ class Storer:
 
         pages = self._ingest.commit(block, update_frontier)
         self._result.unchanged += sum(not (o.page or o.reason) for o in outcomes)
-        if len(pages):
+        if self._store.catalog.models.current_key:
+            from pagekin.jobs.predicting import predict_new  # slow to import
+
             predict_new(self._store, block, pages)
         if time.monotonic() - self._settled > _SETTLE_SECONDS:
             self.settle()
@@ -89,10 +98,3 @@ class Storer:
         if self.archive:
             self.archive.close()
             self._store.catalog.db.set(self._length_setting, None)
-
-    def _promise(self, block: Block) -> dict[str, float]:
-        """Each page's confidence of being in the category of --focus."""
-        if not (self._options.focus and block.arrivals):
-            return {}
-        values = category_confidence(self._store, block, self._options.focus).tolist()
-        return {arrival.packed.id: value for arrival, value in zip(block.arrivals, values, strict=True)}
