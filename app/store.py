@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,8 +12,10 @@ from pagekin.core.errors import BusyError, NotFoundError, UsageError
 from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.catalog.catalog import Catalog
 from pagekin.indexer.index.snapshot import Snapshot, SnapshotReader
-from pagekin.indexer.index.writer import IndexWriter
 from pagekin.locks import locked
+
+if TYPE_CHECKING:
+    from pagekin.indexer.index.writer import IndexWriter
 
 CATALOG = "catalog.sqlite"
 _OWN_NAMES = ("index", "models", "catalog.")
@@ -57,7 +59,7 @@ class Store:
             folder.mkdir(parents=True, exist_ok=True)
         with self.index_lock("create"):
             if not self.exists:
-                IndexWriter(self.index_folder, Snapshot(analysis.digest)).commit()
+                self.writer_over(Snapshot(analysis.digest)).commit()
                 settings = {"analysis": analysis.as_dict(), "libraries": analysis.library_versions()}
                 self._catalog.db.create(settings)
 
@@ -68,11 +70,16 @@ class Store:
         """Held while a job changes the current model or run."""
         return locked(self.path / "models.lock", job)
 
+    def writer_over(self, base: Snapshot) -> "IndexWriter":
+        from pagekin.indexer.index.writer import IndexWriter
+
+        return IndexWriter(self.index_folder, base)
+
     @contextmanager
-    def index_writer(self, job: str, wait: float | None = None) -> Iterator[IndexWriter]:
+    def index_writer(self, job: str, wait: float | None = None) -> Iterator["IndexWriter"]:
         """A writer on an index that has caught up with the catalog."""
         with self.index_lock(job, wait):
-            writer = IndexWriter(self.index_folder, self._snapshots.read())
+            writer = self.writer_over(self._snapshots.read())
             if self._is_behind(writer):
                 from pagekin.jobs.catching_up import catch_up
 
@@ -92,6 +99,16 @@ class Store:
             return replace(snapshot, live=[live & ~np.isin(s.columns.keys, removed) for s, live in pairs])
         return snapshot
 
+    def library_changes(self) -> list[str]:
+        """A note for each dictionary that is not the one that the index was built with."""
+        built, installed = self.catalog.db.get("libraries"), self.catalog.analysis.library_versions()
+        return [
+            f"The index was built with {name} {built.get(name)}, and {version} is installed. Words may "
+            "now be cut differently. Run `pagekin rebuild`, then `pagekin train`."
+            for name, version in installed.items()
+            if built.get(name) != version
+        ]
+
     def remember(self, name: str, state: Any, make: Any) -> Any:
         """`make()`, worked out again only when `state` differs from the last call's."""
         known = self._remembered.get(name)
@@ -99,5 +116,5 @@ class Store:
             known = self._remembered[name] = state, make()
         return known[1]
 
-    def _is_behind(self, index: Snapshot | IndexWriter) -> bool:
+    def _is_behind(self, index: "Snapshot | IndexWriter") -> bool:
         return index.version != self.catalog.pages.version or index.analysis != self.catalog.analysis.digest

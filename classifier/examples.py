@@ -63,9 +63,9 @@ def has_several_labels(targets: np.ndarray) -> bool:
     return bool((targets.sum(axis=1) > 1).mean() >= _SEVERAL_LABELS_SHARE)
 
 
-def ranks_within(classes: np.ndarray) -> np.ndarray:
-    """Each item's place among those of its class, in a seeded shuffle."""
-    order = np.lexsort((np.random.default_rng(0).random(len(classes)), classes))
+def ranks_within(classes: np.ndarray, values: np.ndarray | None = None) -> np.ndarray:
+    """Each item's place among those of its class: by value, or else in a seeded shuffle."""
+    order = np.lexsort((np.random.default_rng(0).random(len(classes)) if values is None else values, classes))
     offsets = run_offsets(classes[order])
     ranks = np.empty(len(classes), np.int64)
     ranks[order] = np.arange(len(classes)) - np.repeat(offsets[:-1], np.diff(offsets))

@@ -86,7 +86,7 @@ def _choose_vote(
 
 def _choose_budget(fit: Fit, vectors: sparse.csr_array, held: Examples, settings: Settings) -> Settings:
     neighbourhood, targets = fit.neighbourhood, held.targets[: vectors.shape[0]]
-    if not neighbourhood or neighbourhood.index.layout.page_count < EXACT_BELOW:
+    if not neighbourhood or neighbourhood.index.layout.page_count < EXACT_BELOW or "budget" in settings.given:
         return settings
     signals = fit.method.signals(vectors, fit.kin(vectors, settings.k, QUICK_SEARCH), settings)
     blend = fit_blend(signals, targets, held.several_labels, fit.method.prior(signals))

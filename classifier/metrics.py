@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import sqrt
+from typing import Any
 
 import numpy as np
 
-from pagekin.core.errors import InputError
+from pagekin.core.errors import InputError, UsageError
 
 UNKNOWN = "(unknown)"
 _BINS = 15
@@ -39,6 +40,15 @@ class Evaluation:
     worst_confusions: list[tuple[str, str, int]]
     reliability: list[tuple[float, float, int]]  # each bin's mean confidence, accuracy and pages
     coverage: list[tuple[float, float, float]]  # threshold, share of pages kept, their precision
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "Evaluation":
+        values = stored | {
+            "classes": {name: ClassScore(**score) for name, score in stored["classes"].items()}
+        }
+        for name in ("worst_confusions", "reliability", "coverage"):
+            values[name] = list(map(tuple, values[name]))
+        return cls(**values)
 
 
 def evaluate_labels(
@@ -104,6 +114,13 @@ def precision_curve(confidences: np.ndarray, right: np.ndarray) -> np.ndarray:
     kept = np.arange(1, len(order) + 1)
     curve = np.column_stack([confidences[order], kept / max(len(order), 1), np.cumsum(right[order]) / kept])
     return curve[np.diff(curve[:, 0], append=-1) != 0]
+
+
+def check_thresholds(min_confidence: float | None, precision: float | None) -> None:
+    if min_confidence is not None and precision is not None:
+        raise UsageError("Give a minimum confidence or a precision, not both.")
+    if not 0 <= (min_confidence or precision or 0) <= 1:
+        raise UsageError("A confidence or precision is a fraction from 0 to 1, such as 0.98.")
 
 
 def threshold_for(curve: np.ndarray, precision: float) -> tuple[float, float]:

@@ -18,10 +18,9 @@ from pagekin.classifier.settings import Settings
 from pagekin.classifier.thresholds import Cut
 from pagekin.classifier.training import Classifier
 from pagekin.classifier.vectoriser import Vectoriser
+from pagekin.core.errors import RETRAIN
 from pagekin.indexer.arrayfile import ArrayFile, prefixed, within, write_arrays
 from pagekin.indexer.index.lexicon import Lexicon
-
-RETRAIN = "Run `pagekin train` to make a new model."
 
 
 class Roster(NamedTuple):

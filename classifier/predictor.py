@@ -73,12 +73,22 @@ class Predictor:
         self._follow_corrections(answers, counts, threshold)
         return answers
 
-    def top_scores(self, shares: np.ndarray, labels: tuple[str, ...], count: int = 3) -> dict[str, float]:
-        """One page's likeliest classes and its labels, with their parents."""
-        best = np.argsort(-shares[: self._class_count], kind="stable")[:count]
-        names = (name for label in [*labels, *(self.categories[c] for c in best)] for name in lineage(label))
-        scores = {name: round(float(shares[self._columns[name]]), 4) for name in names}
-        return dict(sorted(((name, s) for name, s in scores.items() if s), key=lambda item: -item[1]))
+    def top_scores(self, answers: Answers, count: int = 3) -> list[dict[str, float]]:
+        """Each page's likeliest classes and its labels, with their parents."""
+        best = np.argsort(-answers.shares[:, : self._class_count], axis=1, kind="stable")[:, :count]
+        names, columns = self.categories, self._columns
+        chains = [[columns[name] for name in reversed(lineage(label))] for label in names]
+        return [
+            {
+                names[column]: shares[column]
+                for first in [*map(columns.__getitem__, labels), *top]
+                for column in chains[first]
+                if shares[column]
+            }
+            for labels, top, shares in zip(
+                answers.labels, best.tolist(), answers.shares.astype(float).round(4).tolist(), strict=True
+            )
+        ]
 
     def _fall_back(self, answers: Answers, row: int, own: np.ndarray, threshold: float) -> None:
         """Each unsure label gives way to its nearest ancestor whose subtree is sure enough."""

@@ -1,5 +1,7 @@
 """Errors that a user can act on. Each message names the cause and the remedy."""
 
+RETRAIN = "Run `pagekin train` to make a new model."
+
 
 class PagekinError(Exception):
     """Base of every error that is shown as a plain message."""

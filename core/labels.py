@@ -32,3 +32,9 @@ def lineage(label: str) -> list[str]:
 
 def is_within(label: str, category: str) -> bool:
     return label == category or label.startswith(category + "/")
+
+
+def deepest(labels: tuple[str, ...]) -> tuple[str, ...]:
+    """The labels without those that are a parent of another."""
+    parents = {parent for label in labels for parent in lineage(label)[:-1]}
+    return tuple(label for label in labels if label not in parents)

@@ -17,6 +17,11 @@ class Page:
     date: str = ""  # YYYY-MM-DD
     meta: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def heading(self) -> str:
+        """The title, or else the first words."""
+        return self.title or " ".join(self.text[:200].split())[:60]
+
 
 @dataclass(slots=True)
 class Record:

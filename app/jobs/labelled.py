@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pagekin.core.labels import lineage
+from pagekin.core.labels import deepest
 from pagekin.indexer.catalog.labels import GivenLabels
 from pagekin.indexer.index.snapshot import Snapshot
 from pagekin.store import Store
@@ -17,16 +17,18 @@ class Labelled:
     given: GivenLabels
     rows: np.ndarray
     names: dict[int, tuple[str, ...]]  # of the label sets in use, without a parent beside its own child
+    state: tuple[int, int]  # differs whenever a label or a page does
 
     @classmethod
     def of(cls, store: Store, snapshot: Snapshot) -> "Labelled":
         catalog = store.catalog
         with catalog.db.read():
             given, sets = catalog.labels.given(), catalog.categories.label_sets()
+            state = catalog.labels.changes, snapshot.version
         rows = snapshot.rows_of(given.pages)
         given = GivenLabels(*(column[rows >= 0] for column in given))
-        names = {key: _deepest(sets[key]) for key in np.unique(given.label_sets).tolist()}
-        return cls(snapshot, given, rows[rows >= 0], names)
+        names = {key: deepest(sets[key]) for key in np.unique(given.label_sets).tolist()}
+        return cls(snapshot, given, rows[rows >= 0], names, state)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -34,6 +36,10 @@ class Labelled:
     @cached_property
     def classes(self) -> list[str]:
         return sorted({name for names in self.names.values() for name in names})
+
+    def other_rows(self) -> np.ndarray:
+        """The rows of the pages without a label."""
+        return np.setdiff1d(self.snapshot.live_rows, self.rows, assume_unique=True)
 
     def column(self, name: str) -> np.ndarray:
         return self.snapshot.column(name, self.rows)
@@ -58,8 +64,3 @@ class Labelled:
         for row, key in enumerate(sets.tolist()):
             table[row, [columns[name] for name in self.names[key]]] = True
         return table[numbers]
-
-
-def _deepest(labels: tuple[str, ...]) -> tuple[str, ...]:
-    parents = {parent for label in labels for parent in lineage(label)[:-1]}
-    return tuple(label for label in labels if label not in parents)

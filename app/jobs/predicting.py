@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pagekin.classifier.knn.kin import Neighbourhood
-from pagekin.classifier.model import RETRAIN, Model
+from pagekin.classifier.model import Model
 from pagekin.classifier.overlay import Corrections, Fresh, Overlay
 from pagekin.classifier.predictor import Predictor
-from pagekin.core.errors import NotFoundError
+from pagekin.core.errors import RETRAIN, NotFoundError
 from pagekin.indexer.catalog.labels import Origin
 from pagekin.indexer.copies import Bands
 from pagekin.indexer.index.counts import segment_counts, snapshot_counts, spell

@@ -10,10 +10,16 @@ import numpy as np
 
 from pagekin.classifier import training
 from pagekin.classifier.examples import Examples, assign_folds, has_several_labels, ranks_within
-from pagekin.classifier.metrics import Evaluation, evaluate_labels, precision_curve, threshold_for
+from pagekin.classifier.metrics import (
+    Evaluation,
+    check_thresholds,
+    evaluate_labels,
+    precision_curve,
+    threshold_for,
+)
 from pagekin.classifier.model import Doubts, Model, Roster
 from pagekin.classifier.settings import FIELD_NAMES, Settings
-from pagekin.core.errors import InputError, UsageError
+from pagekin.core.errors import InputError
 from pagekin.indexer.analysis.terms import Field
 from pagekin.indexer.catalog.labels import Origin
 from pagekin.indexer.index.counts import snapshot_counts, spell
@@ -39,6 +45,8 @@ class Training:
     coverage: float | None = None  # the share of held-out pages at or over that confidence
     notes: list[str] = field(default_factory=list)
     model: int = 0
+    state: tuple[int, int] = (0, 0)  # see Labelled.state
+    last_batch: int = 0
 
 
 @dataclass
@@ -144,6 +152,8 @@ def train(
             chosen | {"fields": dict(zip(FIELD_NAMES, chosen["fields"], strict=True))},
             held_out_evaluation(material, trained),
             notes=material.notes,
+            state=material.labelled.state,
+            last_batch=int(material.labelled.given.batches.max()),
         )
         threshold = min_confidence or 0.0 if precision is None else threshold_for(model.curve, precision)[0]
         report.min_confidence = model.min_confidence = threshold
@@ -155,13 +165,6 @@ def train(
         report.model = catalog.models.add(file, report)
         prune_models(store)
     return report
-
-
-def check_thresholds(min_confidence: float | None, precision: float | None) -> None:
-    if min_confidence is not None and precision is not None:
-        raise UsageError("Give a minimum confidence or a precision, not both.")
-    if not 0 <= (min_confidence or precision or 0) <= 1:
-        raise UsageError("A confidence or precision is a fraction from 0 to 1, such as 0.98.")
 
 
 def prune_models(store: Store) -> None:

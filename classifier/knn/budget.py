@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-
 from pagekin.classifier.knn.range_index import Budget, Neighbours, RangeIndex
 
 EXACT_BELOW = 3000  # labelled pages; pruning so few saves nothing

@@ -26,7 +26,7 @@ class Method:
 
     @classmethod
     def vote_choices(cls, settings: Settings) -> list[Settings]:
-        """Settings that differ only in how neighbours vote, the preferred first. One search tries them all."""
+        """Settings that differ only in the vote, the preferred first. One search tries them all."""
         return [settings]
 
     @classmethod

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from pagekin.indexer.analysis.settings import Analysis
+from pagekin.indexer.catalog.audit import Audit
 from pagekin.indexer.catalog.categories import Categories
 from pagekin.indexer.catalog.database import Database
 from pagekin.indexer.catalog.labels import Labels
@@ -19,6 +20,7 @@ class Catalog:
         self.labels = Labels(self.db, self.categories)
         self.predictions = Predictions(self.db, self.categories)
         self.models = Models(self.db)
+        self.audit = Audit(self.db, self.categories)
 
     @property
     def analysis(self) -> Analysis:

@@ -26,19 +26,25 @@ class Categories:
         return {NO_LABELS: ()} | sets
 
     def keys_of(self, names: Iterable[str]) -> dict[str, int]:
-        """Each name's key, making the categories that are new."""
-        known = {name: key for key, name in sorted(self.names().items(), reverse=True)}
-        return {
-            name: known.get(name)
-            or self.db.value("INSERT INTO categories (name) VALUES (?) RETURNING key", name)
-            for name in dict.fromkeys(names)
-        }
+        """Each name's key, making the categories that are new. Letter case makes no new category."""
+        oldest_last = sorted(self.names().items(), reverse=True)
+        exact = {name: key for key, name in oldest_last}
+        folded = {name.casefold(): key for key, name in oldest_last}
+        keys = {}
+        for name in names:
+            if name.casefold() not in folded:
+                sql = "INSERT INTO categories (name) VALUES (?) RETURNING key"
+                folded[name.casefold()] = self.db.value(sql, name)
+            keys[name] = exact.get(name) or folded[name.casefold()]
+        return keys
 
     def set_keys(self, label_sets: Iterable[tuple[str, ...]]) -> dict[tuple[str, ...], int]:
         """Each set's key, making what is new. Call it inside a write."""
         distinct = list(dict.fromkeys(label_sets))
         keys = self.keys_of(name for labels in distinct for name in labels)
-        return {labels: self._set_key([keys[name] for name in labels]) for labels in distinct}
+        return {
+            labels: self._set_key(list(dict.fromkeys(map(keys.__getitem__, labels)))) for labels in distinct
+        }
 
     def _set_key(self, categories: list[int]) -> int:
         if not categories:

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import orjson
 import zstandard
 from xxhash import xxh3_64_intdigest
@@ -91,6 +92,20 @@ class Pages:
 
     def urls(self) -> Iterator[tuple[int, str]]:
         return self.db.execute("SELECT key, url FROM pages WHERE url != ''")
+
+    def without_url_under(self, prefix: str) -> list[int]:
+        sql = "SELECT key FROM pages WHERE url = '' AND id >= ?1 AND id < ?1 || char(0x10FFFF)"
+        return [key for (key,) in self.db.execute(sql, prefix)]
+
+    def keys(self) -> np.ndarray:
+        """Every page's, retired ones included."""
+        return np.fromiter(
+            (key for (key,) in self.db.execute("SELECT key FROM pages ORDER BY key")), np.int64
+        )
+
+    def versions(self, keys: Any) -> dict[int, int]:
+        sql = "SELECT pages.key, version FROM json_each(?) JOIN pages ON pages.key = value"
+        return dict(self.db.execute(sql, as_list(keys)))
 
     def get(self, keys: Any) -> dict[int, Page]:
         """The pages that exist among these keys."""

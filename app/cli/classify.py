@@ -1,0 +1,91 @@
+"""The `classify` command."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from pagekin.cli import options as o
+from pagekin.cli.output import Skips, counted, emit, names, note, one_line, progress, say
+from pagekin.core.errors import UsageError
+
+if TYPE_CHECKING:
+    from pagekin.core.explanation import Explanation, Terms
+
+_NEIGHBOURS_SHOWN = 5
+
+
+@o.reads_inputs
+def classify(
+    coll: o.Coll,
+    reading: dict[str, Any],
+    inputs: o.SomeInputs = None,
+    text: Annotated[list[str] | None, Option(help="A text to classify. Repeatable.")] = None,
+    exact: o.Exact = False,
+    explain: Annotated[
+        bool, Option("--explain", help="Show the neighbours and terms behind each answer.")
+    ] = False,
+    min_confidence: o.MinConfidence = None,
+    precision: o.Precision = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Write the input table back with answers.")
+    ] = None,
+    jobs: o.Jobs = None,
+    json: o.Json = False,
+) -> None:
+    """Classify files, URLs or texts, storing nothing."""
+    if not inputs and not text:
+        raise UsageError("Give a file, folder or URL to classify, or --text.")
+    if output and (text or len(inputs or ()) != 1):
+        raise UsageError("--output writes one table back. Give just that table as input.")
+    given: list[Any] = [
+        *(inputs or ()),
+        *({"id": f"text {n}", "text": own} for n, own in enumerate(text or (), 1)),
+    ]
+    skips, written = Skips(), {}
+    asking = {"exact": exact, "explain": explain, "min_confidence": min_confidence, "precision": precision}
+    with progress("Classifying") as report:
+        pages = o.collection(coll)
+        if precision is not None:
+            threshold, share = pages.threshold_for(precision)
+            note(f"A confidence of {threshold:.3f} or more covers {share:.1%} of held-out pages.")
+        for answer in pages.classify_lazily(given, on_skip=skips, jobs=jobs, **asking, **reading):
+            if output:
+                written[answer.place] = answer.labels, answer.confidence
+                report(len(written), None)
+            if json:
+                emit(answer)
+            elif not output:
+                cells = names(answer.labels), f"{answer.confidence:.3f}", answer.id, answer.reason
+                print("\t".join(map(one_line, cells)).rstrip())
+                if answer.explanation:
+                    _explain(answer.explanation)
+    if output and inputs:
+        from pagekin.corpora.options import ReadOptions
+        from pagekin.corpora.writers import write_back
+
+        write_back(Path(inputs[0]), output, written, ReadOptions(**reading))
+        note(f"Wrote {output} with answers for {counted(len(written), 'row')}.")
+    skips.finish()
+
+
+def _explain(why: "Explanation") -> None:
+    if why.copy_of:
+        say(f"  It is a near-copy of {one_line(why.copy_of)}, and takes its labels. The scores alone say:")
+    if why.rival:
+        parts = ", ".join(f"{name} {value:+.2f}" for name, value in why.parts.items())
+        say(f"  {why.winner} leads {why.rival} by {why.margin:.2f} in log-odds: {parts}")
+    for heading, terms in (("for", why.terms_for), ("against", why.terms_against)):
+        if terms:
+            say(f"  {heading}: {_terms(terms)}")
+    for kin in why.neighbours[:_NEIGHBOURS_SHOWN]:
+        say(f"  {kin.similarity:.3f} {names(kin.labels)}  " + one_line(f"{kin.title[:40]} ({kin.id})"))
+        say(f"        shares {_terms(kin.shared_terms)}")
+    if why.ranges:
+        categories = ", ".join(dict.fromkeys(own.category for own in why.ranges))
+        searched = counted(sum(own.pages for own in why.ranges))
+        say(f"  searched {len(why.ranges)} of {why.range_count} ranges ({searched}): {categories}")
+
+
+def _terms(terms: "Terms") -> str:
+    return ", ".join(f"{term} {value:.2f}" for term, value in terms)

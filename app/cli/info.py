@@ -1,0 +1,53 @@
+"""The `info` command."""
+
+from typing import TYPE_CHECKING
+
+from pagekin.cli import options as o
+from pagekin.cli.output import counted, emit, note, say, table
+
+if TYPE_CHECKING:
+    from pagekin.jobs.info import AuditScore
+
+
+def info(coll: o.Coll, json: o.Json = False) -> None:
+    """Show the pages, labels and model, and whether retraining is due."""
+    found = o.collection(coll).info()
+    for line in found.notes:
+        note(line)
+    if json:
+        return emit(found)
+    say(
+        f"{counted(found.pages)}: {found.labelled:,} labelled, {found.predicted:,} predicted, "
+        f"{found.copies:,} near-copies."
+    )
+    say(
+        f"Format {found.format}, {found.analysis['segmenter']}, {counted(found.segments, 'segment')}, "
+        f"{found.bytes / 1e6:,.1f} MB."
+    )
+    if model := found.model:
+        score = (
+            "" if model.held_out_accuracy is None else f", held-out accuracy {model.held_out_accuracy:.1%}"
+        )
+        say(
+            f"Model {model.model}: {model.method}, trained {model.created} UTC "
+            f"on {counted(model.pages)}{score}."
+        )
+        if model.changes or model.retrain_due:
+            due = " Retraining is due: run `pagekin train`." * model.retrain_due
+            say(f"{counted(model.changes, 'labelled page')} changed since then.{due}")
+    else:
+        say(
+            "No model. "
+            + ("Run `pagekin train`." if found.labelled else "Start with `pagekin suggest` or `label`.")
+        )
+    if found.audit:
+        say(audit_line(found.audit))
+    return table(["category", "labelled"], found.categories.items()) if found.categories else None
+
+
+def audit_line(audit: "AuditScore") -> str:
+    line = f"Audit of model {audit.model}: {audit.labelled} of {counted(audit.drawn, 'random page')} labelled"
+    if audit.accuracy is None:
+        return line + "."
+    low, high = audit.interval
+    return f"{line}; accuracy {audit.accuracy:.0%} (95% interval {low:.0%} to {high:.0%})."

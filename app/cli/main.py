@@ -1,0 +1,77 @@
+"""The entry point: the table of commands, and how failures end."""
+
+import io
+import os
+import sys
+from collections.abc import Iterable
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+import pagekin
+from pagekin.cli.output import note
+from pagekin.core.errors import PagekinError, UsageError
+
+# Each command's module and its panel in the help. A function has its command's name.
+COMMANDS = {
+    "add": ("pages", "Pages"),
+    "crawl": ("crawl", "Pages"),
+    "extract": ("pages", "Pages"),
+    "export": ("pages", "Pages"),
+    "remove": ("pages", "Pages"),
+    "label": ("label", "Labels"),
+    "review": ("review", "Labels"),
+    "train": ("train", "Classifying"),
+    "classify": ("classify", "Classifying"),
+    "evaluate": ("train", "Classifying"),
+    "search": ("search", "Browsing"),
+    "similar": ("search", "Browsing"),
+    "info": ("info", "Upkeep"),
+}
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"pagekin {pagekin.__version__}")
+        raise typer.Exit
+
+
+def _top(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show it.")] = False,
+) -> None:
+    """Crawl or import pages, label some, and get every page classified and searchable by category."""
+
+
+def build_app(names: Iterable[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_top)
+    for name in names:
+        module, panel = COMMANDS[name]
+        app.command(name, rich_help_panel=panel)(getattr(import_module(f"pagekin.cli.{module}"), name))
+    return app
+
+
+def main() -> None:
+    # NumPy's BLAS would start a thread a core in every process, for products that we hardly use.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        # Building only the command that was asked for keeps start-up short.
+        build_app([name for name in sys.argv[1:2] if name in COMMANDS] or COMMANDS)(prog_name="pagekin")
+    except PagekinError as error:
+        note(f"Error: {error}")
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        note(f"Error: {where}{error.strerror or error}. Check the path, permissions and free disk space.")
+        sys.exit(1)
+    except UnicodeEncodeError:
+        note("Error: an argument is not valid text. Set the terminal's encoding to UTF-8.")
+        sys.exit(2)

@@ -1,0 +1,80 @@
+"""Arguments and options that several commands share, each declared once."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from pagekin.collection import Collection
+
+Coll = Annotated[Path, Argument(metavar="COLL", help="The collection's folder.", show_default=False)]
+Inputs = Annotated[list[str], Argument(metavar="INPUT...", help="Files, folders, or - for standard input.")]
+SomeInputs = Annotated[list[str] | None, Argument(metavar="[INPUT]...", help="Files, folders, or -.")]
+Json = Annotated[bool, Option("--json", help="One JSON object a line on standard output.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Show what would change, and change nothing.")]
+Jobs = Annotated[int | None, Option(min=1, help="Cores to use. By default, all.")]
+Limit = Annotated[int, Option(min=0, help="How many to show.")]
+Exact = Annotated[bool, Option("--exact", help="Find the true nearest pages, with no pruning.")]
+Categories = Annotated[
+    list[str] | None, Option("--category", help="Only this category's subtree. Repeatable.")
+]
+Sites = Annotated[list[str] | None, Option("--site", help="Only this host and its subdomains. Repeatable.")]
+Query = Annotated[str | None, Option(help="Only pages that match this search.")]
+MinConfidence = Annotated[float | None, Option(help="Under this, fall back to the parent, or unknown.")]
+Precision = Annotated[float | None, Option(help="Pick the confidence that held-out pages reach this at.")]
+
+_ANALYSIS = "Analysis (a new collection, or rebuild)"
+Segmenter = Annotated[str | None, Option(help="rjieba (the default) or jieba.", rich_help_panel=_ANALYSIS)]
+Dictionary = Annotated[
+    Path | None, Option(help="Words never to split, one a line.", rich_help_panel=_ANALYSIS)
+]
+StopWords = Annotated[
+    Path | None, Option(help="More words to ignore, one a line.", rich_help_panel=_ANALYSIS)
+]
+
+_READING: dict[str, tuple[Any, str]] = {
+    "labels_from_folders": (bool, "Label each file by its folders; nested ones make a tree."),
+    "label_depth": (int | None, "Keep this many levels of each label."),
+    "ignore_labels": (bool, "Read no labels."),
+    "base_url": (str | None, "The URL that a folder or archive mirrors."),
+    "format": (str | None, "Such as jsonl, csv, fasttext or lines. By default, told from the file."),
+    "encoding": (str | None, "Such as gb18030. By default, told from the bytes."),
+    "id_column": (str | None, "The column or key that holds ids."),
+    "url_column": (str | None, "The one that holds URLs."),
+    "title_column": (str | None, "The one that holds titles."),
+    "text_column": (str | None, "The one that holds the text."),
+    "label_column": (str | None, "The one that holds labels."),
+    "label_separator": (str | None, "What stands between labels in one cell."),
+}
+
+
+def reads_inputs(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the reading options, and hands it those that were set as its `reading` dict."""
+
+    @wraps(command)
+    def expanded(**values: Any) -> None:
+        given = {name: values.pop(name) for name in _READING}
+        command(**values, reading={name: value for name, value in given.items() if value is not None})
+
+    parameters = [own for own in inspect.signature(command).parameters.values() if own.name != "reading"]
+    for name, (kind, text) in _READING.items():
+        option = Option("--" + name.replace("_", "-"), help=text, rich_help_panel="Reading input")
+        default = False if kind is bool else None
+        annotation = Annotated[kind, option]
+        parameters.append(
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+        )
+    vars(expanded)["__signature__"] = inspect.Signature(parameters)
+    expanded.__annotations__ = {own.name: own.annotation for own in parameters}
+    return expanded
+
+
+def collection(path: Path, **options: Any) -> "Collection":
+    """Imported late, so that help needs no NumPy."""
+    from pagekin.collection import Collection
+
+    return Collection(path, **options)

@@ -1,0 +1,125 @@
+"""Results go to standard output; progress and messages to standard error."""
+
+import re
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, Any
+
+import orjson
+import typer
+
+if TYPE_CHECKING:
+    from pagekin.core.page import Skip
+
+_CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_SKIPS_SHOWN = 20
+_QUIET_SECONDS = 10  # between lines of progress in a log
+
+
+def plain(text: str) -> str:
+    """Text that cannot move a terminal's cursor or turn its writing round."""
+    return _CONTROL.sub("\ufffd", text.replace("\r", ""))
+
+
+def one_line(text: str) -> str:
+    return plain(" ".join(text.split()))
+
+
+def say(text: str = "") -> None:
+    print(plain(text))
+
+
+def note(text: str) -> None:
+    print(plain(text), file=sys.stderr)
+
+
+def emit(value: Any) -> None:
+    sys.stdout.buffer.write(
+        orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY)
+    )
+
+
+def names(labels: Sequence[str]) -> str:
+    return ", ".join(labels) or "unknown"
+
+
+def counted(count: int, noun: str = "page") -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Numbers are set right, fractions to three places. No cell is cut, so ids can be copied."""
+    from rich.cells import cell_len
+
+    rows = list(rows)
+    numeric = [any(isinstance(row[n], int | float) for row in rows) for n in range(len(headings))]
+    lines = [[_cell(value) for value in row] for row in [headings, *rows]]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        padded = [
+            gap + cell if right else cell + gap
+            for cell, width, right in zip(line, widths, numeric, strict=True)
+            for gap in [" " * (width - cell_len(cell))]
+        ]
+        print("  ".join(padded).rstrip())
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.3f}"
+    return f"{value:,}" if isinstance(value, int) else one_line(str(value or ""))
+
+
+class Skips:
+    """Reports what was left out, and makes the command fail at its end if something was lost."""
+
+    def __init__(self, skips: Iterable["Skip"] = ()) -> None:
+        self._seen = {True: 0, False: 0}
+        for skip in skips:
+            self(skip)
+
+    def __call__(self, skip: "Skip") -> None:
+        self._seen[skip.failed] += 1
+        limit = _SKIPS_SHOWN * 50 if skip.failed else _SKIPS_SHOWN // 4
+        if self._seen[skip.failed] <= limit:
+            note(f"Skipped {skip.place}: {skip.reason}")
+        elif self._seen[skip.failed] == limit + 1:
+            note("More were skipped.")
+
+    def finish(self) -> None:
+        if self._seen[True]:
+            raise typer.Exit(1)
+
+
+@contextmanager
+def progress(job: str, unit: str = "pages") -> Iterator[Callable[[int, int | None], None]]:
+    """A live line on a terminal, and a line now and then in a log. It also shows the library's notices."""
+    import logging
+
+    class Notices(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            note(record.getMessage())
+
+    logger, shown, live = logging.getLogger("pagekin"), time.monotonic(), None
+    logger.setLevel(logging.INFO)
+    logger.handlers = [Notices()]
+
+    def report(done: int, total: int | None) -> None:
+        nonlocal shown, live
+        if time.monotonic() - shown < (0.2 if on_terminal else _QUIET_SECONDS):
+            return
+        shown, text = time.monotonic(), f"{job}: {done:,}{f' of {total:,}' if total else ''} {unit}"
+        if not on_terminal:
+            note(text)
+            return
+        if live is None:
+            from rich.console import Console
+
+            live = stack.enter_context(Console(stderr=True).status(text))
+        live.update(text)
+
+    on_terminal = sys.stderr.isatty()
+    with ExitStack() as stack:
+        yield report

@@ -1,0 +1,131 @@
+"""Commands that bring pages in and take them out."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from pagekin.cli import options as o
+from pagekin.cli.output import Skips, counted, emit, note, progress, say, table
+from pagekin.core.errors import UsageError
+
+
+@o.reads_inputs
+def add(
+    coll: o.Coll,
+    inputs: o.Inputs,
+    reading: dict[str, Any],
+    replace: Annotated[
+        bool, Option("--replace", help="Let a bare id from another file replace a page.")
+    ] = False,
+    segmenter: o.Segmenter = None,
+    dictionary: o.Dictionary = None,
+    stop_words: o.StopWords = None,
+    jobs: o.Jobs = None,
+    json: o.Json = False,
+) -> None:
+    """Store and index pages, making the collection if it is new."""
+    with progress("Adding") as report:
+        pages = o.collection(
+            coll, segmenter=segmenter, dictionary=dictionary, stop_words=stop_words, progress=report
+        )
+        result = pages.add(inputs, replace=replace, jobs=jobs, **reading)
+    skips = Skips(result.skips)
+    for change in pages.store.library_changes():
+        note(change)
+    if json:
+        emit(result)
+    else:
+        say(
+            f"{result.added:,} added, {result.replaced:,} replaced, {result.unchanged:,} unchanged, "
+            f"{result.skipped:,} skipped."
+        )
+        if result.categories:
+            table(["category", "labelled"], sorted(result.categories.items())[:200])
+    skips.finish()
+
+
+@o.reads_inputs
+def extract(inputs: o.Inputs, reading: dict[str, Any], json: o.Json = False) -> None:
+    """Show what is read from files or URLs, storing nothing."""
+    from pagekin.corpora.options import ReadOptions
+    from pagekin.jobs.extract import extract
+    from pagekin.jobs.inputs import read
+
+    skips = Skips()
+    for page in extract(read(inputs, ReadOptions(**reading), fetch=True), skips):
+        if json:
+            emit(page)
+            continue
+        facts = {name: getattr(page, name) for name in ("id", "title", "date", "description", "canonical")}
+        facts |= {
+            "labels": ", ".join(page.labels),
+            "robots": ", ".join(page.robots),
+            "links": len(page.links),
+        }
+        say("\n".join(f"{name}: {value}" for name, value in facts.items() if value) + f"\n\n{page.text}\n")
+    skips.finish()
+
+
+def export(
+    coll: o.Coll,
+    file: Annotated[
+        Path | None, Argument(help="A .jsonl, .csv, .tsv or .xlsx file. By default, standard output.")
+    ] = None,
+    format: Annotated[str | None, Option(help="jsonl or csv. By default, told from the file's name.")] = None,
+    text: Annotated[
+        bool, Option("--text", help="Put the text in a table too. JSON Lines always has it.")
+    ] = False,
+    query: o.Query = None,
+    categories: o.Categories = None,
+    sites: o.Sites = None,
+    json: o.Json = False,
+) -> None:
+    """Write pages with their given and predicted labels."""
+    file = None if file == Path("-") else file
+    if json and not file and format == "csv":
+        raise UsageError("--json and a table cannot share standard output. Name a file.")
+    pages = o.collection(coll)
+    count = pages.export(
+        file, format=format, text=text, query=query or "", categories=categories or (), sites=sites or ()
+    )
+    if json and file:
+        emit({"exported": count})
+    note(f"Exported {counted(count)}.")
+
+
+def remove(
+    coll: o.Coll,
+    ids: Annotated[list[str] | None, Argument(metavar="[ID]...", help="Ids or URLs.")] = None,
+    page: Annotated[list[str] | None, Option(help="An id or URL, as in `label`. Repeatable.")] = None,
+    sites: o.Sites = None,
+    query: o.Query = None,
+    yes: Annotated[bool, Option("--yes", "-y", help="Remove labelled pages without asking.")] = False,
+    dry_run: o.DryRun = False,
+    json: o.Json = False,
+) -> None:
+    """Delete pages by id, site or query."""
+    from pagekin.jobs.remove import LabelledPagesError
+
+    pages, chosen = o.collection(coll), [*(ids or ()), *(page or ())]
+    try:
+        result = pages.remove(chosen, sites=sites or (), query=query, labelled=yes, dry_run=dry_run)
+    except LabelledPagesError as error:
+        if not sys.stdin.isatty():
+            raise
+        question = f"{error.preview.labelled:,} of {counted(error.preview.removed)} have labels. Remove them?"
+        typer.confirm(question, abort=True, err=True)
+        result = pages.remove(chosen, sites=sites or (), query=query, labelled=True)
+    for reference in result.unmatched:
+        note(f"No page has the id or URL {reference}. `pagekin search` lists ids.")
+    if json:
+        emit(result)
+    else:
+        verb = "Would remove" if dry_run else "Removed"
+        say(f"{verb} {counted(result.removed)}, {result.labelled:,} with labels.")
+        for example in result.examples:
+            say(f"  {example}")
+    if result.unmatched:
+        raise typer.Exit(1)

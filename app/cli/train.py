@@ -1,0 +1,103 @@
+"""The `train` and `evaluate` commands."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from pagekin.cli import options as o
+from pagekin.cli.info import audit_line
+from pagekin.cli.output import Skips, counted, emit, note, progress, say, table
+
+if TYPE_CHECKING:
+    from pagekin.classifier.metrics import Evaluation
+
+
+def train(
+    coll: o.Coll,
+    method: Annotated[
+        str | None, Option(help="hybrid (the default), knn, or another in docs/methods.md.")
+    ] = None,
+    k: Annotated[int | None, Option("--k", "-k", help="How many neighbours vote.")] = None,
+    weighting: Annotated[str | None, Option(help="How terms are weighted.")] = None,
+    select: Annotated[
+        str | None, Option(metavar="NAME:COUNT", help="Keep the best terms, as in chi2:2000.")
+    ] = None,
+    vote: Annotated[str | None, Option(help="similarity, majority or average.")] = None,
+    distance: Annotated[str | None, Option(help="cosine or euclidean.")] = None,
+    threshold: Annotated[str | None, Option(help="From scores to labels: rcut:R, pcut or scut.")] = None,
+    min_confidence: o.MinConfidence = None,
+    precision: o.Precision = None,
+    json: o.Json = False,
+) -> None:
+    """Make a model from the labelled pages. Settings that are not given are tuned."""
+    settings = {
+        "weighting": weighting,
+        "select": select,
+        "vote": vote,
+        "distance": distance,
+        "threshold": threshold,
+    }
+    with progress("Training", "steps") as report:
+        result = o.collection(coll, progress=report).train(
+            method, k=k, min_confidence=min_confidence, precision=precision, **settings
+        )
+    for line in result.notes:
+        note(line)
+    if json:
+        return emit(result)
+    labels = counted(len(result.classes), "label") + ", several a page" * result.several_labels
+    say(f"Trained {result.method} on {counted(result.pages)} with {labels}.")
+    fields = ", ".join(f"{name} {weight}" for name, weight in result.settings["fields"].items() if weight)
+    say(f"Fields: {fields}.")
+    if result.method in ("hybrid", "knn"):
+        budget = result.settings["budget"]
+        search = f"{budget[0]} terms in {budget[1] or 'all'} ranges" if budget else "exact"
+        say(f"Neighbours: {result.settings['k']}; search: {search}.")
+    if result.held_out:
+        say(f"Held out: {_scores(result.held_out)}\n{result.held_out.scope}")
+    if result.coverage is not None:
+        say(f"A confidence of {result.min_confidence:.3f} covers {result.coverage:.1%} of held-out pages.")
+    return note("`pagekin reclassify` applies the model to the stored pages.")
+
+
+@o.reads_inputs
+def evaluate(
+    coll: o.Coll,
+    reading: dict[str, Any],
+    inputs: o.SomeInputs = None,
+    exact: o.Exact = False,
+    min_confidence: o.MinConfidence = None,
+    report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a page with plots.")] = None,
+    json: o.Json = False,
+) -> None:
+    """Score the model on labelled input, or with none by cross-validation."""
+    from pagekin.jobs.info import audit_score
+
+    skips = Skips()
+    with progress("Evaluating", "pages" if inputs else "steps") as shown:
+        pages = o.collection(coll, progress=shown)
+        result = pages.evaluate(
+            inputs or None, exact=exact, min_confidence=min_confidence, on_skip=skips, **reading
+        )
+    audit = audit_score(pages.store)
+    if report:
+        from pagekin.web.reports import write_evaluation
+
+        write_evaluation(report, result)
+    if json:
+        emit(vars(result) | {"audit": audit})
+    else:
+        rows = [(name, s.precision, s.recall, s.f1, s.support) for name, s in result.classes.items()]
+        table(["category", "precision", "recall", "F1", "pages"], rows)
+        if result.worst_confusions:
+            say()
+            table(["given", "taken for", "pages"], result.worst_confusions[:5])
+        say(f"\n{counted(result.pages)}: {_scores(result)}\n{result.scope}")
+        if audit:
+            say(audit_line(audit))
+    skips.finish()
+
+
+def _scores(scores: "Evaluation") -> str:
+    return f"accuracy {scores.accuracy:.1%}, micro F1 {scores.micro_f1:.1%}, macro F1 {scores.macro_f1:.1%}."
