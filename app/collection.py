@@ -16,10 +16,12 @@ if TYPE_CHECKING:
     from whoosh.searching import Searcher
 
     from pagekin.classifier.metrics import Evaluation
+    from pagekin.core.explanation import Terms
     from pagekin.core.page import Record, Skip
     from pagekin.indexer.catalog.labels import Batch
     from pagekin.indexer.search.results import Hit, Results
     from pagekin.jobs.classify import Classified
+    from pagekin.jobs.compare import Comparison
     from pagekin.jobs.crawl_result import Crawled
     from pagekin.jobs.export import StoredPage
     from pagekin.jobs.info import Info
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
     from pagekin.jobs.label import LabelResult
     from pagekin.jobs.remove import Removed
     from pagekin.jobs.review import Review, ReviewItem
+    from pagekin.jobs.suggest import Group
     from pagekin.jobs.train import Training
 
     Names = str | Sequence[str]
@@ -159,7 +162,7 @@ class Collection:
         precision: float | None = None,
         **settings: Any,
     ) -> Training:
-        """Makes a new current model. `settings` (k, weighting, select, vote, distance, threshold) are not tuned."""
+        """Makes a new current model. `settings`: k, weighting, select, vote, distance, threshold."""
         from pagekin.classifier.settings import Settings
         from pagekin.jobs.train import train
 
@@ -191,7 +194,7 @@ class Collection:
         jobs: int | None = None,
         **reading: Any,
     ) -> Iterator[Classified]:
-        """An answer for each page, in order. An input may be a URL. Unreadable input raises, unless `on_skip`."""
+        """An answer a page, in order. An input may be a URL. Unreadable input raises, unless `on_skip`."""
         from pagekin.jobs.classify import Asking, classify
         from pagekin.jobs.inputs import refuse
 
@@ -226,10 +229,37 @@ class Collection:
         return review(self.store, limit)
 
     def audit(self, size: int, *, seed: int | None = None) -> list[ReviewItem]:
-        """Draws unlabelled pages at random. Once they are labelled, `info().audit` scores the model on them."""
+        """Draws unlabelled pages at random. Once labelled, they score the model in `info().audit`."""
         from pagekin.jobs.review import draw_audit
 
         return draw_audit(self.store, size, seed)
+
+    def suggest(self, groups: int | None = None) -> list[Group]:
+        """Clusters the unlabelled pages."""
+        from pagekin.jobs.suggest import suggest
+
+        return suggest(self.store, groups)
+
+    def name_group(self, group: int, label: str, *, dry_run: bool = False) -> LabelResult:
+        """Labels the pages of a group from the last `suggest`."""
+        from pagekin.jobs.suggest import name_group
+
+        return name_group(self.store, group, label, dry_run)
+
+    def terms(self, score: str = "chi2", *, categories: Names = (), limit: int = 20) -> dict[str, Terms]:
+        """Each category's most telling terms."""
+        from pagekin.jobs.terms import terms
+
+        return terms(self.store, score, _many(categories), limit)
+
+    def compare(
+        self, inputs: Inputs | None = None, *, reading: dict[str, Any] | None = None, **lists: Any
+    ) -> Comparison:
+        """Scores methods on one split. `lists`: methods, k, votes, weightings, selections."""
+        from pagekin.jobs.compare import compare
+
+        items = None if inputs is None else _read(inputs, reading or {})
+        return compare(self.store, items, progress=self.progress, **lists)
 
     def search(
         self, query: str = "", *, categories: Names = (), sites: Names = (), **options: Any

@@ -10,6 +10,7 @@ from numba.core import cgutils, event
 from numba.extending import intrinsic
 from scipy import sparse
 
+Number = Any  # a NumPy scalar, which Numba types for itself
 kernel: Any = njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
 inlined: Any = njit(inline="always")
 
@@ -38,8 +39,7 @@ class Rows(NamedTuple):
         return sparse.csr_array(parts, shape=(len(self.offsets) - 1, columns))
 
 
-@intrinsic
-def prefetch(_: Any, array: Any, index: Any) -> Any:
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
     """Starts loading `array[index]`, so that many cache misses overlap."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -53,6 +53,9 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(array, index), generate
+
+
+prefetch: Any = intrinsic(_prefetch)
 
 
 class _CompileNotice(event.Listener):

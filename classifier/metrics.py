@@ -43,7 +43,7 @@ class Evaluation:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Evaluation":
-        values = stored | {
+        values: dict[str, Any] = stored | {
             "classes": {name: ClassScore(**score) for name, score in stored["classes"].items()}
         }
         for name in ("worst_confusions", "reliability", "coverage"):

@@ -99,8 +99,7 @@ class RangeKNN(ClassifierMixin, BaseEstimator):
         cells = self.page_classes_[found.pages] + np.arange(rows)[:, None] * classes
         votes = np.bincount(cells.ravel(), found.similarities.ravel(), rows * classes).reshape(rows, classes)
         votes[found.pages[:, 0] < 0] = self.priors_
-        votes /= np.einsum("nc->n", votes)[:, None]
-        return votes
+        return votes / np.einsum("nc->n", votes)[:, None]
 
     def _others(self, pages: np.ndarray, k: int, budget: Budget | None) -> Neighbours:
         """Training pages' neighbours, themselves aside."""

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.compiled import Rows, frozen, kernel
+from pagekin.classifier.compiled import Number, Rows, frozen, kernel
 
 _BUCKETS = 2048
 
@@ -129,7 +129,7 @@ def _strongest(rows: Rows, limit: int, out: Rows) -> None:
 
 
 @kernel
-def _bucket(weight: float) -> int:
+def _bucket(weight: float) -> Number:
     return min(max(np.int64(weight * np.float32(_BUCKETS)), 0), _BUCKETS - 1)
 
 

@@ -43,7 +43,12 @@ def classify(
         *({"id": f"text {n}", "text": own} for n, own in enumerate(text or (), 1)),
     ]
     skips, written = Skips(), {}
-    asking = {"exact": exact, "explain": explain, "min_confidence": min_confidence, "precision": precision}
+    asking: dict[str, Any] = {
+        "exact": exact,
+        "explain": explain,
+        "min_confidence": min_confidence,
+        "precision": precision,
+    }
     with progress("Classifying") as report:
         pages = o.collection(coll)
         if precision is not None:

@@ -22,11 +22,16 @@ COMMANDS = {
     "remove": ("pages", "Pages"),
     "label": ("label", "Labels"),
     "review": ("review", "Labels"),
+    "suggest": ("suggest", "Labels"),
     "train": ("train", "Classifying"),
     "classify": ("classify", "Classifying"),
     "evaluate": ("train", "Classifying"),
+    "terms": ("compare", "Classifying"),
+    "compare": ("compare", "Classifying"),
     "search": ("search", "Browsing"),
     "similar": ("search", "Browsing"),
+    "serve": ("serve", "Browsing"),
+    "demo": ("serve", "Browsing"),
     "info": ("info", "Upkeep"),
 }
 

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from typer import Argument, Option
 
@@ -64,7 +64,7 @@ def reads_inputs(command: Callable[..., None]) -> Callable[..., None]:
     for name, (kind, text) in _READING.items():
         option = Option("--" + name.replace("_", "-"), help=text, rich_help_panel="Reading input")
         default = False if kind is bool else None
-        annotation = Annotated[kind, option]
+        annotation = cast(Any, Annotated)[kind, option]
         parameters.append(
             inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
         )

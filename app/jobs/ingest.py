@@ -128,7 +128,8 @@ class Ingest:
         pages, result = self.store.catalog.pages, self.result
         stored = pages.stored(arrival.packed.id for arrival in arrivals)
         keys, versions = np.zeros((2, len(arrivals)), np.int64)
-        replaced, written, first_version = [], {}, 0
+        written: dict[int, int] = {}
+        replaced, first_version = [], 0
         for n, (packed, input_hash, source, place, bare_id, _, _) in enumerate(arrivals):
             old = stored.get(packed.id)
             if old and old.digest == packed.digest and not old.retired:

@@ -55,7 +55,7 @@ def remove(
 class LabelledPagesError(PagekinError):
     def __init__(self, preview: Removed) -> None:
         super().__init__(
-            f"{preview.labelled:,} of the {preview.removed:,} pages have labels, which would be lost for good. "
+            f"{preview.labelled:,} of the {preview.removed:,} pages have labels, which would be lost. "
             "Nothing was removed. Give --yes (`labelled=True` in Python) to remove them."
         )
         self.preview = preview

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pagekin.classifier.compiled import Rows, kernel
+from pagekin.classifier.compiled import Number, Rows, kernel
 from pagekin.classifier.knn.heap import offer
 from pagekin.classifier.knn.layout import LEVELS, Layout
 from pagekin.classifier.knn.scan import accumulate, prefetch_row, similarity
@@ -81,7 +81,7 @@ def search_exact(
 @kernel
 def _survivors(
     sums: np.ndarray, norms: np.ndarray, length: float, floor: float, live: np.ndarray, found: np.ndarray
-) -> int:
+) -> Number:
     count = np.uint64(0)
     for first in range(0, len(sums), _CHUNK):
         begin, end = np.uint64(first), np.uint64(min(first + _CHUNK, len(sums)))

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from pagekin.classifier.compiled import inlined, kernel
+from pagekin.classifier.compiled import Number, inlined, kernel
 
 _LOW = np.uint64(0xFFFFFFFF)
 
 
 @kernel
-def offer(heap: np.ndarray, score: float, item: int) -> float:
+def offer(heap: np.ndarray, score: float, item: int) -> Number:
     """Keeps the item if it beats the least one, the lower item winning a tie. Gives the least score."""
     entry = np.uint64(np.float32(score).view(np.uint32)) << np.uint64(32) | (_LOW - np.uint64(item))
     if entry > heap[0]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pagekin.classifier.compiled import Rows, kernel, prefetch
+from pagekin.classifier.compiled import Number, Rows, kernel, prefetch
 from pagekin.classifier.knn.heap import item_of, offer
 from pagekin.classifier.knn.layout import Layout
 from pagekin.classifier.knn.scan import accumulate, rescore, sweep
@@ -61,7 +61,8 @@ def search_pruned(
                 prefetch(entry_offsets, at)
                 term_count += 1
 
-        run_count, covered = 0, 0
+        run_count: Number = 0
+        covered: Number = 0
         if every_range:
             covered = len(live)
             for i in strongest[:term_count]:
@@ -95,7 +96,7 @@ def search_pruned(
                     )
                     run_count = min(run_count + np.int64(chosen[entry_ranges[at]]), room)
 
-        visited = 0
+        visited: Number = 0
         for run in range(run_count):
             prefetch(postings, runs[run, 0])
             visited += np.int64(runs[run, 1]) - np.int64(runs[run, 0])

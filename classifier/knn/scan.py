@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pagekin.classifier.compiled import inlined, kernel, prefetch
+from pagekin.classifier.compiled import Number, inlined, kernel, prefetch
 from pagekin.classifier.knn.heap import item_of, offer
 from pagekin.classifier.knn.layout import Layout
 
@@ -20,7 +20,9 @@ def accumulate(
 
 
 @kernel
-def sweep(sums: np.ndarray, start: int, stop: int, live: np.ndarray, least: float, heap: np.ndarray) -> float:
+def sweep(
+    sums: np.ndarray, start: int, stop: int, live: np.ndarray, least: float, heap: np.ndarray
+) -> Number:
     """Offers a stretch of pages to the heap. Gives its least score."""
     # Most chunks hold no candidate, and counting is vectorised where branching is not.
     for first in range(start, stop, _CHUNK):
@@ -45,7 +47,7 @@ def prefetch_row(layout: Layout, page: int) -> None:
 @kernel
 def similarity(
     offsets: np.ndarray, terms: np.ndarray, weights: np.ndarray, page: int, query: np.ndarray
-) -> float:
+) -> Number:
     """The page's dot product with the query, which is spread over the whole vocabulary."""
     total = np.float32(0)
     for i in range(np.uint64(offsets[page]), np.uint64(offsets[page + np.uint64(1)])):
@@ -54,7 +56,7 @@ def similarity(
 
 
 @kernel
-def rescore(layout: Layout, candidates: np.ndarray, query: np.ndarray, heap: np.ndarray) -> float:
+def rescore(layout: Layout, candidates: np.ndarray, query: np.ndarray, heap: np.ndarray) -> Number:
     """Offers each candidate to the heap with its true similarity. Gives the heap's least score."""
     offsets, terms, weights = layout.row_offsets, layout.row_terms, layout.row_weights
     for entry in candidates:

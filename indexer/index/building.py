@@ -34,8 +34,11 @@ def build_segment(pages: Sequence[Page], analysis: Analysis, positions: bool = T
     # One free position after the title and one after the text keep phrases from crossing them.
     stretches = ((np.diff(page_offsets) + 1 >> STRETCH_BITS) + 1).astype(np.uint32)
     han, latin = _place(body, latin_keys, stretches) if positions else (_NO_POSITIONS, _NO_POSITIONS)
+    unset = np.zeros(len(pages), np.int64)
     columns = Columns(
-        *np.zeros((3, len(pages)), np.int64),
+        keys=unset,
+        versions=unset,
+        stories=unset,
         dates=np.array([_date_number(page.date) for page in pages], np.int32),
         sites=np.array([term_key(site, Field.SITE) if site else 0 for site in sites], np.uint64),
         lengths=lengths,
