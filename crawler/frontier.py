@@ -154,10 +154,14 @@ class Frontier:
         return (url for (url,) in self._sql(sql + " AND NOT redirects"))
 
     def left_out(self, this_run: bool) -> Iterator[tuple[str, Kind, Reason, str]]:
-        """The URL, kind, reason and detail of each that was not stored. Sitemaps are no pages to miss."""
+        """The URL, kind, reason and detail of each that was not stored.
+
+        A sitemap counts only if it went unread, and not under the name that is tried on a guess.
+        """
         rows = self._sql(
             f"SELECT url, kind, reason, detail FROM frontier WHERE crawl = ?1 AND state >= {State.REFUSED:d}"
-            f" AND reason NOT NULL AND kind != {Kind.SITEMAP:d} AND run >= ?2 ORDER BY key",
+            f" AND reason NOT NULL AND run >= ?2 AND NOT (kind = {Kind.SITEMAP:d}"
+            f" AND (reason = '{Reason.SITEMAP}' OR url LIKE '%/sitemap.xml')) ORDER BY key",
             self._run if this_run else 0,
         )
         return ((url, Kind(kind), Reason(reason), detail or "") for url, kind, reason, detail in rows)

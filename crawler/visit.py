@@ -28,11 +28,6 @@ class Visit(NamedTuple):
     modified: str = ""
     labels: tuple[str, ...] = ()
 
-    @property
-    def was_named(self) -> bool:
-        """Whether the user gave this URL, or one that redirects to it."""
-        return self.kind in (Kind.SEED, Kind.LISTED)
-
 
 @dataclass(slots=True)
 class Response:

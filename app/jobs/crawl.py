@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 import orjson
 
@@ -53,7 +54,7 @@ def crawl(
     """Starts or resumes the crawl of these seeds and lists. Without any, resumes each earlier crawl."""
     seeds, result = seeds_from(urls), Crawled()
     if options.warc:
-        check_archive(options.warc)
+        check_archive(Path(options.warc))
     if options.focus:
         check_focus(store, options.focus)
     visits, sources = _read_list(listed, result)
@@ -91,7 +92,7 @@ def crawl(
 
 
 def seeds_from(urls: Sequence[str]) -> list[str]:
-    seeds = {normalise_url(url): url for url in ([urls] if isinstance(urls, str) else urls)}
+    seeds = {normalise_url(url): url for url in urls}
     for seed, given in seeds.items():
         if not is_usable(seed):
             raise UsageError(
@@ -176,7 +177,7 @@ def _run(
 
 def _report(frontier: Frontier, options: CrawlOptions, result: Crawled) -> None:
     for url, kind, reason, detail in frontier.left_out(this_run=True):
-        missed = kind is not Kind.LINK and reason not in _NOTHING_MISSED
+        missed = kind in (Kind.SEED, Kind.LISTED) and reason not in _NOTHING_MISSED
         if reason is Reason.GONE and options.refresh:
             missed = False
         result.leave_out(reason, Skip(url, explain(reason, detail), missed or reason in FAULTS))

@@ -69,14 +69,14 @@ def test_depth_counts_the_shortest_way_however_slow_it_is(serve, crawler):
 def test_sitemaps_are_found_through_robots_txt_an_index_and_gzip(serve, crawler):
     site = serve({"/": page("home"), "/a": page("first"), "/b": page("second")})
     site.routes |= {
-        "/robots.txt": f"Sitemap: {site.url}/index.xml",
+        "/robots.txt": f"Sitemap: {site.url}/index.xml\nSitemap: /lost.xml",
         "/index.xml": sitemap(
             "sitemap", site.url + "/one.xml.gz", site.url + "/two.txt", site.url + "/index.xml"
         ),
         "/one.xml.gz": gzip.compress(sitemap("url", site.url + "/a", "file:///a").body),
         "/two.txt": site.url + "/b\n",
     }
-    assert crawler(site.url).reasons == {"bad_url": 1}
+    assert crawler(site.url).reasons == {"bad_url": 1, "not_found": 1}
     assert set(crawler.pages()) == {"/", "/a", "/b"}
 
 

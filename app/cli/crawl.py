@@ -1,0 +1,117 @@
+"""The `crawl` command."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from pagekin.cli import options as o
+from pagekin.cli.output import counted, emit, note, progress, say, table
+from pagekin.crawler.options import CrawlOptions
+from pagekin.crawler.reasons import Reason
+
+if TYPE_CHECKING:
+    from pagekin.jobs.crawl_result import Crawled
+
+_DEFAULTS = CrawlOptions()
+_FAULTS_SHOWN = 20
+
+
+def _scope(*names: str, help: str, metavar: str | None = None) -> Any:
+    return Option(*names, help=help, metavar=metavar, rich_help_panel="Scope")
+
+
+@o.reads_inputs
+def crawl(
+    coll: o.Coll,
+    reading: dict[str, Any],
+    urls: Annotated[
+        list[str] | None,
+        Argument(metavar="[URL]...", help="Where to start. With none, resume earlier crawls."),
+    ] = None,
+    listed: Annotated[
+        str | None, Option("--from", metavar="FILE", help="Fetch just these URLs, and keep their labels.")
+    ] = None,
+    max_pages: Annotated[int | None, Option(help="Stop this run after so many pages.")] = None,
+    max_seconds: Annotated[float | None, Option(help="Stop this run after so long.")] = None,
+    delay: Annotated[float, Option(help="Seconds between requests to one site.")] = _DEFAULTS.delay,
+    timeout: Annotated[float, Option(help="Seconds for one whole request.")] = _DEFAULTS.timeout,
+    contact: Annotated[str, Option(help="Your URL or email address, for the user agent.")] = "",
+    refresh: Annotated[bool, Option("--refresh", help="Visit known pages again.")] = False,
+    focus: Annotated[
+        str | None, Option(metavar="CATEGORY", help="Follow links from this category's pages first.")
+    ] = None,
+    warc: Annotated[Path | None, Option(help="Append the responses to a .warc or .warc.gz file.")] = None,
+    depth: Annotated[int | None, _scope(help="Follow at most so many links from a seed.")] = None,
+    include: Annotated[list[str] | None, _scope(metavar="REGEX", help="Only such URLs. Repeatable.")] = None,
+    exclude: Annotated[list[str] | None, _scope(metavar="REGEX", help="No such URLs. Repeatable.")] = None,
+    allow_site: Annotated[
+        list[str] | None, _scope(metavar="HOST", help="Also this site; * matches anything. Repeatable.")
+    ] = None,
+    sitemaps: Annotated[bool | None, _scope(help="Read sitemaps. On, unless --depth is given.")] = None,
+    follow_traps: Annotated[bool, _scope("--follow-traps", help="Follow links that look endless.")] = False,
+    allow_private: Annotated[
+        bool, _scope("--allow-private", help="Let a public crawl reach private addresses.")
+    ] = False,
+    segmenter: o.Segmenter = None,
+    dictionary: o.Dictionary = None,
+    stop_words: o.StopWords = None,
+    jobs: o.Jobs = None,
+    json: o.Json = False,
+) -> None:
+    """Fetch a site's pages politely, making the collection if it is new. Run it again to resume."""
+    with progress("Crawling") as report:
+        pages = o.collection(
+            coll, segmenter=segmenter, dictionary=dictionary, stop_words=stop_words, progress=report
+        )
+        try:
+            result = pages.crawl(
+                urls or (),
+                listed=listed,
+                reading=reading,
+                max_pages=max_pages,
+                max_seconds=max_seconds,
+                delay=delay,
+                timeout=timeout,
+                contact=contact,
+                refresh=refresh,
+                focus=focus,
+                warc=warc,
+                depth=depth,
+                include=include or (),
+                exclude=exclude or (),
+                allow_sites=allow_site or (),
+                sitemaps=sitemaps,
+                follow_traps=follow_traps,
+                allow_private=allow_private,
+                jobs=jobs,
+            )
+        except KeyboardInterrupt:
+            note("Stopped. The same command resumes the crawl.")
+            raise
+    faults = [skip for skip in result.skips if skip.failed]
+    for skip in faults[:_FAULTS_SHOWN]:
+        note(f"Skipped {skip.place}: {skip.reason}")
+    if len(faults) > _FAULTS_SHOWN:
+        note(f"{result.failed - _FAULTS_SHOWN:,} more failed. --json lists the first thousand.")
+    if json:
+        emit(result)
+    else:
+        _summarise(result)
+    for line in (*pages.store.library_changes(), *result.advice):
+        note(line)
+    if result.failure:
+        raise typer.Exit(1)
+
+
+def _summarise(result: "Crawled") -> None:
+    counts = {name: getattr(result, name) for name in ("added", "replaced", "unchanged", "skipped")}
+    counts |= {name: count for name in ("retired", "labelled") if (count := getattr(result, name))}
+    say(", ".join(f"{count:,} {name}" for name, count in counts.items()) + ".")
+    if result.reasons:
+        reasons = sorted(result.reasons.items(), key=lambda item: -item[1])
+        table(["URLs", "not stored"], [(count, Reason(reason).phrase) for reason, count in reasons])
+    if result.queued:
+        limit = f"Stopped at --{result.stopped.replace('_', '-')}. " if result.stopped else ""
+        say(f"{limit}{counted(result.queued, 'URL')} left; the same command goes on.")
