@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from pagekin.jobs.label import LabelResult
     from pagekin.jobs.remove import Removed
     from pagekin.jobs.review import Review, ReviewItem
+    from pagekin.jobs.runs import RolledBack, Run
     from pagekin.jobs.suggest import Group
     from pagekin.jobs.train import Training
 
@@ -221,6 +222,38 @@ class Collection:
         return evaluate(
             self.store, _read(inputs, reading), exact, min_confidence, on_skip or refuse, self.progress
         )
+
+    def reclassify(
+        self,
+        *,
+        categories: Names = (),
+        sites: Names = (),
+        exact: bool = False,
+        min_confidence: float | None = None,
+        precision: float | None = None,
+        dry_run: bool = False,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        **limits: Any,
+    ) -> Run:
+        """Classifies the pages without a given label, as a new run. `limits`: query, below, unseen."""
+        from pagekin.jobs.reclassify import Asking, Selection, Workers, reclassify
+
+        selection = Selection(categories=_many(categories), sites=_many(sites), **limits)
+        asking = Asking(exact, False, min_confidence, precision)
+        return reclassify(self.store, selection, asking, dry_run, Workers(jobs, scheduler), self.progress)
+
+    def runs(self) -> list[Run]:
+        """The runs that are kept, the newest first."""
+        from pagekin.jobs.runs import runs
+
+        return runs(self.store)
+
+    def rollback(self, to: int | None = None) -> RolledBack:
+        """Goes back one step, or to the run `to`, with its model. Labels stay."""
+        from pagekin.jobs.runs import rollback
+
+        return rollback(self.store, to)
 
     def review(self, limit: int = 20) -> Review:
         """The labels likeliest to be wrong, and the pages most worth labelling."""

@@ -17,6 +17,9 @@ SomeInputs = Annotated[list[str] | None, Argument(metavar="[INPUT]...", help="Fi
 Json = Annotated[bool, Option("--json", help="One JSON object a line on standard output.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Show what would change, and change nothing.")]
 Jobs = Annotated[int | None, Option(min=1, help="Cores to use. By default, all.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Do the work on the Dask cluster with this scheduler.")
+]
 Limit = Annotated[int, Option(min=0, help="How many to show.")]
 Exact = Annotated[bool, Option("--exact", help="Find the true nearest pages, with no pruning.")]
 Categories = Annotated[

@@ -3,9 +3,13 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from pagekin.core.errors import PagekinError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -13,6 +17,10 @@ Progress = Callable[[int, int | None], None]  # how much is done, and the total 
 
 BLOCK_PAGES = 4096
 BLOCK_CHARACTERS = 3_000_000
+WORKER_DIED = (
+    "A worker process died, perhaps for lack of memory. What was done is kept. "
+    "Run the command again, with fewer --jobs."
+)
 
 
 def no_progress(done: int, total: int | None) -> None:
@@ -73,20 +81,48 @@ def map_blocks(
         with ThreadPoolExecutor(workers) as pool:
             yield from map_ahead(lambda block: pool.submit(task, block), chain(first, blocks), workers + 1)
     else:
-        processes = process_pool(workers)
-        yield from map_ahead(lambda block: processes.submit(task, block), chain(first, blocks), 2 * workers)
+        try:
+            yield from map_ahead(
+                partial(process_pool(workers).submit, task), chain(first, blocks), 2 * workers
+            )
+        except BrokenExecutor as error:
+            raise PagekinError(WORKER_DIED) from error
 
 
-def map_ahead(submit: Callable[[Item], Future], blocks: Iterable[Item], ahead: int) -> Iterator:
+@dataclass(frozen=True)
+class Workers:
+    """Where a job's blocks are worked on: some of this machine's cores, or a Dask cluster."""
+
+    jobs: int | None = None
+    scheduler: str | None = None
+
+    def map(
+        self,
+        task: Callable[[Any], Result],
+        blocks: Iterable,
+        threads: bool = False,
+        load: Callable | None = None,
+    ) -> Iterator[Result]:
+        """`load` turns a block into the task's input. It reads local files, so it runs in this process."""
+        if self.scheduler is not None:
+            from pagekin.jobs.cluster import map_on_cluster
+
+            return map_on_cluster(self.scheduler, task, map(load, blocks) if load else blocks)
+        return map_blocks((lambda block: task(load(block))) if load else task, blocks, self.jobs, threads)
+
+
+def map_ahead(
+    submit: Callable[[Item], Future], blocks: Iterable[Item], ahead: int, result: Callable = Future.result
+) -> Iterator:
     """Each block's result in order, with at most `ahead` further blocks under way."""
     pending: deque[Future] = deque()
     try:
         for block in blocks:
             pending.append(submit(block))
             if len(pending) > ahead:
-                yield pending.popleft().result()
+                yield result(pending.popleft())
         while pending:
-            yield pending.popleft().result()
+            yield result(pending.popleft())
     finally:
         for future in pending:
             future.cancel()

@@ -10,6 +10,7 @@ from pagekin.indexer.catalog.labels import Labels
 from pagekin.indexer.catalog.models import Models
 from pagekin.indexer.catalog.pages import Pages
 from pagekin.indexer.catalog.predictions import Predictions
+from pagekin.indexer.catalog.runs import Runs
 
 
 class Catalog:
@@ -19,6 +20,7 @@ class Catalog:
         self.categories = Categories(self.db)
         self.labels = Labels(self.db, self.categories)
         self.predictions = Predictions(self.db, self.categories)
+        self.runs = Runs(self.db, self.predictions)
         self.models = Models(self.db)
         self.audit = Audit(self.db, self.categories)
 

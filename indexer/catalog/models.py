@@ -8,8 +8,6 @@ import orjson
 from pagekin.core.errors import NotFoundError
 from pagekin.indexer.catalog.database import Database
 
-MODELS_KEPT = 2  # the newest, besides the current one and those of the runs that are kept
-
 
 class StoredModel(NamedTuple):
     key: int
@@ -26,6 +24,11 @@ class Models:
     def current_key(self) -> int | None:
         return self.db.get("model")
 
+    @property
+    def previous_key(self) -> int | None:
+        """The model that the current one replaced."""
+        return next(reversed(self._history()[:-1]), None)
+
     def get(self, key: int | None = None) -> StoredModel:
         """A model, by default the current one."""
         sql = "SELECT key, file, report, created FROM models WHERE key = ?"
@@ -40,16 +43,30 @@ class Models:
         with self.db.write():
             sql = "INSERT INTO models (file, report) VALUES (?, ?) RETURNING key"
             key = self.db.value(sql, file, orjson.dumps(report))
-            self.db.set("model", key)
+            self.use(key)
         return key
 
+    def use(self, key: int) -> None:
+        """Makes a model the current one. Going back to an earlier one forgets the steps since."""
+        history = self._history()
+        self.db.set("model_history", history[: history.index(key)] if key in history else history)
+        self.db.set("model", key)
+
+    def _history(self) -> list[int]:
+        """The kept models that led up to the current one, which is last."""
+        kept = self.files()
+        return [key for key in [*(self.db.get("model_history") or ()), self.current_key] if key in kept]
+
+    def files(self) -> dict[int, str]:
+        return {key: Path(file).name for key, file in self.db.execute("SELECT key, file FROM models")}
+
     def prune(self) -> set[str]:
-        """Forgets the old models, and gives the files of the others."""
+        """Keeps the current model, the one before it and those of the runs, and gives their files."""
         with self.db.write():
             self.db.execute(
-                "DELETE FROM models WHERE key IS NOT ? AND key NOT IN (SELECT coalesce(model, 0) FROM runs)"
-                " AND key NOT IN (SELECT key FROM models ORDER BY key DESC LIMIT ?)",
+                "DELETE FROM models WHERE key IS NOT ? AND key IS NOT ?"
+                " AND key NOT IN (SELECT coalesce(model, 0) FROM runs)",
                 self.current_key,
-                MODELS_KEPT,
+                self.previous_key,
             )
-            return {file for (file,) in self.db.execute("SELECT file FROM models")}
+            return set(self.files().values())

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pagekin.core.errors import DamagedError
 from pagekin.indexer.catalog.categories import Categories
 from pagekin.indexer.catalog.database import Database
 from pagekin.indexer.ragged import run_offsets
@@ -12,6 +13,7 @@ from pagekin.indexer.ragged import run_offsets
 PREDICTION = np.dtype(
     [("page", "<i8"), ("version", "<i8"), ("model", "<i4"), ("label_set", "<i4"), ("confidence", "<f4")]
 )
+_MOST_IN_A_BLOCK = 1 << 16
 
 
 class Predictions:
@@ -27,6 +29,11 @@ class Predictions:
         """Differs whenever the current predictions do."""
         run = self.current_run
         return run, self.db.value("SELECT max(key) FROM predictions WHERE run = ?", run)
+
+    @property
+    def last_block(self) -> int:
+        """Blocks are numbered through all runs, in the order written."""
+        return self.db.value("SELECT max(key) FROM predictions") or 0
 
     def write(
         self,
@@ -44,8 +51,12 @@ class Predictions:
         with self.db.write():
             sets = self.categories.set_keys(labels)
             block["label_set"] = [sets[names] for names in labels]
-            run = run or self.current_run or self._start_first_run(model)
-            self.db.execute("INSERT INTO predictions (run, data) VALUES (?, ?)", run, block.tobytes())
+            self.append(run or self.current_run or self._start_first_run(model), block)
+
+    def append(self, run: int, predictions: np.ndarray) -> None:
+        for start in range(0, len(predictions), _MOST_IN_A_BLOCK):
+            data = predictions[start : start + _MOST_IN_A_BLOCK].tobytes()
+            self.db.execute("INSERT INTO predictions (run, data) VALUES (?, ?)", run, data)
 
     def _start_first_run(self, model: int) -> int:
         sql = "INSERT INTO runs (model, whole, finished, settings) VALUES (?, 1, 1, '{}') RETURNING key"
@@ -53,14 +64,18 @@ class Predictions:
         self.db.set("run", run)
         return run
 
-    def read(self, run: int | None, inherited: bool = True) -> np.ndarray:
+    def read(self, run: int | None, inherited: bool = True, after: int = 0) -> np.ndarray:
         """Each page's newest prediction in a run, or else in its ancestors, by ascending page key."""
         blocks: list[bytes] = []
+        seen = {run}
         with self.db.read():
             while row := self.db.execute("SELECT parent, whole FROM runs WHERE key = ?", run).fetchone():
-                sql = "SELECT data FROM predictions WHERE run = ? ORDER BY key DESC"
-                blocks += [data for (data,) in self.db.execute(sql, run)]
-                run = row[0] if inherited and not row[1] and (row[0] or 0) < (run or 0) else None
+                sql = "SELECT data FROM predictions WHERE run = ? AND key > ? ORDER BY key DESC"
+                blocks += [data for (data,) in self.db.execute(sql, run, after)]
+                run = row[0] if inherited and not row[1] and row[0] not in seen else None
+                seen.add(run)
+        if any(len(data) % PREDICTION.itemsize for data in blocks):
+            raise DamagedError(f"The predictions in {self.db.path} are damaged. Restore it from a backup.")
         found = np.frombuffer(b"".join(blocks), PREDICTION)
         order = np.argsort(found["page"], kind="stable")
         return found.take(order[run_offsets(found["page"][order])[:-1]])

@@ -1,0 +1,118 @@
+"""Runs the workers' tasks on a dask.distributed cluster. They need no shared file system."""
+
+import logging
+import pickle
+import time
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from pkgutil import resolve_name
+from typing import Any
+
+import pagekin
+from pagekin.core.errors import PagekinError, UsageError
+from pagekin.jobs.workers import map_ahead
+
+CONNECT_SECONDS = 5
+WORKER_SECONDS = 30  # how long a cluster may be without any worker
+_SETTINGS = {
+    "distributed.admin.large-graph-warning-threshold": "1TB",  # the model travels as a task
+    "distributed.comm.retry.count": 0,
+}
+
+
+def map_on_cluster(address: str, task: Callable, blocks: Iterable) -> Iterator:
+    """`map(task, blocks)`, in order. The task, with any model in it, goes to each worker once."""
+    with _connected(address) as client:
+        threads = _check_workers(client, address)
+        # Scattered data dies with its workers. As a task, the scheduler can make it again.
+        shared = client.submit(pickle.loads, pickle.dumps(task), pure=False)
+
+        def submit(block: Any) -> Any:
+            # As bytes, or Dask would walk through every record looking for futures.
+            return client.submit(_work, pagekin.__version__, shared, pickle.dumps(block), pure=False)
+
+        yield from map_ahead(submit, blocks, 2 * threads + 1, lambda job: _result(client, address, job))
+
+
+def _work(version: str, task: Callable, block: bytes) -> bytes:
+    _check_version("A worker that joined", pagekin.__version__, version)
+    return pickle.dumps(task(pickle.loads(block)))
+
+
+def _result(client: Any, address: str, job: Any) -> Any:
+    while True:
+        try:
+            return pickle.loads(job.result(timeout=2))
+        except TimeoutError:
+            _wait_for_workers(client, address)
+
+
+def _wait_for_workers(client: Any, address: str) -> int:
+    """Gives their number of threads."""
+    deadline = time.monotonic() + WORKER_SECONDS
+    while not (threads := sum(client.nthreads().values())):
+        if time.monotonic() > deadline:
+            raise PagekinError(f"The scheduler has no workers. Start one with `dask worker {address}`.")
+        time.sleep(0.2)
+    return threads
+
+
+def _check_workers(client: Any, address: str) -> int:
+    threads = _wait_for_workers(client, address)
+    # A function of the standard library, which a worker can run even if it lacks pagekin.
+    for worker, version in client.run(resolve_name, "pagekin:__version__", on_error="return").items():
+        if not isinstance(version, OSError):  # a worker that has just died is no obstacle
+            _check_version(f"The worker {worker}", version, pagekin.__version__)
+    return threads
+
+
+def _check_version(worker: str, found: Any, wanted: str) -> None:
+    if found != wanted:
+        has = f"pagekin {found}" if isinstance(found, str) else "no pagekin"
+        raise PagekinError(f"{worker} has {has}, and this is pagekin {wanted}. Install that on every worker.")
+
+
+@contextmanager
+def _connected(address: str) -> Iterator[Any]:
+    if not address.strip():  # Dask would start a cluster of its own, with a dashboard
+        raise UsageError("Give the scheduler's address, such as tcp://127.0.0.1:8786.")
+    try:
+        import dask
+        import distributed
+    except ImportError:
+        raise PagekinError("A scheduler needs Dask. Run `pip install 'pagekin[cluster]'`.") from None
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs what we report, with tracebacks
+    with dask.config.set(_SETTINGS):
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", distributed.versions.VersionMismatchWarning)
+                client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (ValueError, TypeError, AssertionError) as error:
+            raise UsageError(
+                f"Cannot use the scheduler address {address!r}: {error}. Write it as tcp://HOST:PORT, or as "
+                "tls://HOST:PORT with Dask's TLS settings."
+            ) from error
+        except (OSError, RuntimeError) as error:
+            raise PagekinError(
+                f"No Dask scheduler answers at {address}. Check the address and any TLS settings, "
+                "and that `dask scheduler` is running."
+            ) from error
+        try:
+            yield client
+        except distributed.KilledWorker as error:
+            raise PagekinError(
+                "A block of pages kept killing its worker. Give the workers more memory, then run the "
+                "command again."
+            ) from error
+        except (
+            CancelledError,
+            distributed.comm.CommClosedError,
+            distributed.client.ClosedClientError,
+        ) as error:
+            raise PagekinError(
+                f"The scheduler at {address} was lost. Start it, then run the command again: it resumes."
+            ) from error
+        finally:
+            client.close()

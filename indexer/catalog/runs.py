@@ -1,0 +1,90 @@
+"""The list of runs, and the pointer to the current one."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import orjson
+
+from pagekin.core.errors import NotFoundError
+from pagekin.indexer.catalog.database import Database, as_list
+from pagekin.indexer.catalog.predictions import Predictions
+from pagekin.indexer.ragged import locate
+
+RUNS_KEPT = 5  # the current run and those before it; and as many that were rolled back
+
+
+class StoredRun(NamedTuple):
+    key: int
+    parent: int | None
+    model: int
+    finished: bool
+    created: str
+    settings: dict[str, Any]
+    report: dict[str, Any]  # empty if unfinished, or if a crawl started the run
+
+
+class Runs:
+    def __init__(self, db: Database, predictions: Predictions) -> None:
+        self.db, self.predictions = db, predictions
+
+    def all(self) -> dict[int, StoredRun]:
+        """The newest first."""
+        rows = self.db.execute(
+            "SELECT key, parent, model, finished, created, settings, report FROM runs ORDER BY key DESC"
+        )
+        return {
+            key: StoredRun(key, parent, model, bool(done), created, *(orjson.loads(t or "{}") for t in texts))
+            for key, parent, model, done, created, *texts in rows
+        }
+
+    def get(self, key: int) -> StoredRun:
+        run = self.all().get(key)
+        if run is None or not run.finished:
+            raise NotFoundError(f"There is no finished run {key}. `pagekin runs` lists those that are kept.")
+        return run
+
+    def start(self, model: int, whole: bool, settings: dict[str, Any]) -> int:
+        """The unfinished run with this model and these settings, or else a new one in its place."""
+        packed = orjson.dumps(settings)
+        with self.db.write():
+            self.db.execute(
+                "DELETE FROM runs WHERE NOT finished AND (model, settings) != (?, ?)", model, packed
+            )
+            return self.db.value("SELECT key FROM runs WHERE NOT finished") or self.db.value(
+                "INSERT INTO runs (model, whole, finished, settings) VALUES (?, ?, 0, ?) RETURNING key",
+                model,
+                whole,
+                packed,
+            )
+
+    def finish(self, run: int, own: np.ndarray, last_block: int, report: Any) -> None:
+        """Makes a run current. What a crawl has predicted since `last_block` comes along, if it is newer."""
+        with self.db.write():
+            parent = self.predictions.current_run
+            late = self.predictions.read(parent, inherited=False, after=last_block)
+            own_versions = np.r_[own["version"], 0][locate(own["page"], late["page"])]
+            self.predictions.append(run, late[late["version"] > own_versions])
+            sql = "UPDATE runs SET finished = 1, parent = ?, report = ? WHERE key = ?"
+            self.db.execute(sql, parent, orjson.dumps(report), run)
+            self.use(run)
+
+    def use(self, run: int | None) -> None:
+        self.db.set("run", run)
+
+    def prune(self) -> None:
+        """Deletes the old runs. A run that rests on a deleted one first takes over its predictions."""
+        with self.db.write():
+            runs, line, key = self.all(), [], self.predictions.current_run
+            while key in runs and key not in line:
+                line.append(key)
+                key = runs[key].parent
+            kept = line[:RUNS_KEPT] + [key for key in runs if key not in line][:RUNS_KEPT]
+            for (key,) in self.db.execute("SELECT key FROM runs WHERE finished AND NOT whole").fetchall():
+                if key in kept and runs[key].parent not in kept:
+                    inherited = self.predictions.read(key)
+                    self.db.execute("DELETE FROM predictions WHERE run = ?", key)
+                    self.predictions.append(key, inherited)
+                    self.db.execute("UPDATE runs SET whole = 1 WHERE key = ?", key)
+            self.db.execute(
+                "DELETE FROM runs WHERE key NOT IN (SELECT value FROM json_each(?))", as_list(kept)
+            )
