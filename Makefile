@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 FOLDERS = classifier core corpora crawler indexer
 
-.PHONY: demo test lint types bench
+.PHONY: demo test lint types wheel-check bench
 
 demo: $(VENV)/.installed
 	$(BIN)/pagekin demo
@@ -19,6 +19,14 @@ lint: $(VENV)/.installed-dev types
 types: $(VENV)/.installed-dev
 	copy=$$(mktemp -d) && trap 'rm -rf "$$copy"' EXIT && \
 	cp -Rp app "$$copy/pagekin" && cp -Rp $(FOLDERS) "$$copy/pagekin" && $(BIN)/mypy "$$copy/pagekin"
+
+# Builds the wheel from the sdist, and runs its demo beside files that share our folders' names.
+wheel-check: $(VENV)/.installed-dev
+	away=$$(mktemp -d) && trap 'rm -rf "$$away"' EXIT && \
+	$(BIN)/python -m build --outdir "$$away" . >/dev/null && cd "$$away" && \
+	$(PYTHON) -m venv venv && venv/bin/python -m pip install -q ./*.whl && \
+	echo 'raise SystemExit("shadowed")' | tee crawler.py >classifier.py && \
+	venv/bin/python -m pagekin demo --no-serve
 
 bench: $(VENV)/.installed-bench
 	$(BIN)/python -m benchmarks $(DATA)

@@ -43,11 +43,14 @@ class IndexWriter:
         """Merges what is due, and says whether anything was."""
         merged = False
         while chosen := choose_merge(self.segments, self.live, settle):
-            segment = merge_segments([self.segments[n] for n in chosen], [self.live[n] for n in chosen])
-            self._drop(chosen)
-            self._append(segment, np.ones(len(segment), bool))
+            self.merge_these(chosen)
             merged = True
         return merged
+
+    def merge_these(self, numbers: list[int]) -> None:
+        segment = merge_segments([self.segments[n] for n in numbers], [self.live[n] for n in numbers])
+        self._drop(numbers)
+        self._append(segment, np.ones(len(segment), bool))
 
     def commit(self) -> None:
         from pagekin.indexer.codec.toc import export_toc  # late, since it loads Whoosh
