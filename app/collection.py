@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from pagekin.core.page import Record, Skip
     from pagekin.indexer.catalog.labels import Batch
     from pagekin.indexer.search.results import Hit, Results
+    from pagekin.jobs.backup import BackedUp
+    from pagekin.jobs.check import Checked
     from pagekin.jobs.classify import Classified
     from pagekin.jobs.compare import Comparison
     from pagekin.jobs.crawl_result import Crawled
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
     from pagekin.jobs.ingest import Added
     from pagekin.jobs.inputs import Inputs
     from pagekin.jobs.label import LabelResult
+    from pagekin.jobs.rebuild import Rebuilt
     from pagekin.jobs.remove import Removed
     from pagekin.jobs.review import Review, ReviewItem
     from pagekin.jobs.runs import RolledBack, Run
@@ -68,13 +71,21 @@ class Collection:
     def close(self) -> None:
         self.store.close()
 
-    def add(self, inputs: Inputs, *, replace: bool = False, jobs: int | None = None, **reading: Any) -> Added:
+    def add(
+        self,
+        inputs: Inputs,
+        *,
+        replace: bool = False,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        **reading: Any,
+    ) -> Added:
         """Stores and indexes pages. What cannot be read is in the result's `skips`."""
         from pagekin.jobs.add import add
 
         items = _read(inputs, reading)
         self.store.create(self._analysis)
-        return add(self.store, items, replace, jobs, self.progress)
+        return add(self.store, items, replace, jobs, self.progress, scheduler)
 
     def crawl(
         self,
@@ -193,6 +204,7 @@ class Collection:
         precision: float | None = None,
         on_skip: Callable[[Skip], None] | None = None,
         jobs: int | None = None,
+        scheduler: str | None = None,
         **reading: Any,
     ) -> Iterator[Classified]:
         """An answer a page, in order. An input may be a URL. Unreadable input raises, unless `on_skip`."""
@@ -200,7 +212,9 @@ class Collection:
         from pagekin.jobs.inputs import refuse
 
         asking = Asking(exact, explain, min_confidence, precision)
-        return classify(self.store, _read(inputs, reading, fetch=True), asking, on_skip or refuse, jobs)
+        return classify(
+            self.store, _read(inputs, reading, fetch=True), asking, on_skip or refuse, jobs, scheduler
+        )
 
     def evaluate(
         self,
@@ -322,20 +336,44 @@ class Collection:
         query: str = "",
         categories: Names = (),
         sites: Names = (),
+        changed_in: int | None = None,
     ) -> int:
         """Writes JSON Lines or a table, to standard output if there is no path. Gives the number of pages."""
-        from pagekin.jobs.export import export
-        from pagekin.jobs.search import matching_keys
+        from pagekin.jobs.export import chosen_keys, export
 
-        keys = None
-        if query or categories or sites:
-            keys = matching_keys(self.store, query, categories=_many(categories), sites=_many(sites))
+        keys = chosen_keys(self.store, query, _many(categories), _many(sites), changed_in)
         return export(self.store, Path(path) if path else None, keys, format, text)
 
     def info(self) -> Info:
         from pagekin.jobs.info import info
 
         return info(self.store)
+
+    def check(self) -> Checked:
+        """Verifies the catalog, the index and the models. Faults are in the result, each with its remedy."""
+        from pagekin.jobs.check import check
+
+        return check(self.store, self.progress)
+
+    def rebuild(
+        self,
+        *,
+        segmenter: str | None = None,
+        dictionary: Words | None = None,
+        stop_words: Words | None = None,
+        jobs: int | None = None,
+    ) -> Rebuilt:
+        """Remakes the index from the catalog. An analysis setting that is given replaces the old one."""
+        from pagekin.jobs.rebuild import rebuild
+
+        analysis = with_choices(self.store.catalog.analysis, segmenter, dictionary, stop_words)
+        return rebuild(self.store, analysis, jobs, self.progress)
+
+    def backup(self, folder: str | os.PathLike[str]) -> BackedUp:
+        """Copies the collection as it is at this moment into a new folder. Writers need not stop."""
+        from pagekin.jobs.backup import backup
+
+        return backup(self.store, Path(folder).expanduser().absolute())
 
     def whoosh_searcher(self) -> Searcher:
         """Whoosh's own `Searcher` over the index as it stands."""

@@ -1,5 +1,6 @@
 """A collection's folder: its catalog, and the index that follows it."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from pagekin.indexer.index.writer import IndexWriter
 
 CATALOG = "catalog.sqlite"
-_OWN_NAMES = ("index", "models", "catalog.")
+_OWN_NAMES = re.compile(r"(index|models)(\.lock|\.holder)?|catalog\.(sqlite|partial).*")
 
 
 class Store:
@@ -32,6 +33,13 @@ class Store:
     @property
     def exists(self) -> bool:
         return self._catalog.db.path.is_file()
+
+    @property
+    def is_vacant(self) -> bool:
+        """Whether the path is free, apart from what an interrupted attempt to make a collection left."""
+        return not self.path.is_file() and all(
+            path.name.startswith(".") or _OWN_NAMES.fullmatch(path.name) for path in self.path.glob("*")
+        )
 
     @property
     def catalog(self) -> Catalog:
@@ -50,7 +58,7 @@ class Store:
         """Makes the collection, unless it is there."""
         if self.exists:
             return
-        if self.path.is_file() or any(not p.name.startswith((".", *_OWN_NAMES)) for p in self.path.glob("*")):
+        if not self.is_vacant:
             raise UsageError(
                 f"{self.path} holds other files and is not a collection. Name a new or empty folder first, "
                 "then the input."
@@ -92,7 +100,8 @@ class Store:
         snapshot = self._snapshots.read()
         if self._is_behind(snapshot) and not catalog.db.connection.in_transaction:
             # Either a writer is at work, or one was killed and its work is now finished here.
-            with suppress(BusyError, PermissionError), self.index_writer("catch up", wait=0):
+            # On a full or read-only disk, readers make do with the index as it is.
+            with suppress(BusyError, OSError), self.index_writer("catch up", wait=0):
                 snapshot = self._snapshots.read()
         if removed := catalog.pages.removed_since(snapshot.version):
             pairs = zip(snapshot.segments, snapshot.live, strict=True)

@@ -31,6 +31,7 @@ def classify(
         Path | None, Option("--output", "-o", help="Write the input table back with answers.")
     ] = None,
     jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
     json: o.Json = False,
 ) -> None:
     """Classify files, URLs or texts, storing nothing."""
@@ -54,7 +55,9 @@ def classify(
         if precision is not None:
             threshold, share = pages.threshold_for(precision)
             note(f"A confidence of {threshold:.3f} or more covers {share:.1%} of held-out pages.")
-        for answer in pages.classify_lazily(given, on_skip=skips, jobs=jobs, **asking, **reading):
+        for answer in pages.classify_lazily(
+            given, on_skip=skips, jobs=jobs, scheduler=scheduler, **asking, **reading
+        ):
             if output:
                 written[answer.place] = answer.labels, answer.confidence
                 report(len(written), None)

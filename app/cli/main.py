@@ -36,6 +36,9 @@ COMMANDS = {
     "serve": ("serve", "Browsing"),
     "demo": ("serve", "Browsing"),
     "info": ("info", "Upkeep"),
+    "check": ("upkeep", "Upkeep"),
+    "rebuild": ("upkeep", "Upkeep"),
+    "backup": ("upkeep", "Upkeep"),
 }
 
 
@@ -73,13 +76,38 @@ def main() -> None:
     try:
         # Building only the command that was asked for keeps start-up short.
         build_app([name for name in sys.argv[1:2] if name in COMMANDS] or COMMANDS)(prog_name="pagekin")
-    except PagekinError as error:
-        note(f"Error: {error}")
-        sys.exit(2 if isinstance(error, UsageError) else 1)
-    except OSError as error:
-        where = f"{error.filename}: " if error.filename else ""
-        note(f"Error: {where}{error.strerror or error}. Check the path, permissions and free disk space.")
-        sys.exit(1)
-    except UnicodeEncodeError:
-        note("Error: an argument is not valid text. Set the terminal's encoding to UTF-8.")
-        sys.exit(2)
+    except (Exception, KeyboardInterrupt) as error:
+        if _was_interrupted(error):
+            sys.exit(130)
+        if (message := _explained(error)) is None:
+            raise
+        note(f"Error: {message}")
+        sys.exit(2 if isinstance(error, UsageError | UnicodeEncodeError) else 1)
+
+
+def _was_interrupted(error: BaseException | None) -> bool:
+    """Compiled code and imports wrap Ctrl-C in errors of their own."""
+    while error and not isinstance(error, KeyboardInterrupt):
+        error = error.__cause__ or error.__context__
+    return error is not None
+
+
+def _explained(error: BaseException) -> str | None:
+    """None for a fault of ours, which keeps its traceback."""
+    from concurrent.futures import BrokenExecutor
+
+    match error:
+        case PagekinError():
+            return str(error)
+        case OSError():
+            where = f"{error.filename}: " if error.filename else ""
+            return f"{where}{error.strerror or error}. Check the path, permissions and free disk space."
+        case UnicodeEncodeError():
+            return "an argument is not valid text. Set the terminal's encoding to UTF-8."
+        case MemoryError():
+            return "Out of memory. What was done is kept. Run the command again, with fewer --jobs."
+        case BrokenExecutor():
+            from pagekin.jobs.workers import WORKER_DIED
+
+            return WORKER_DIED
+    return None

@@ -24,6 +24,7 @@ def add(
     dictionary: o.Dictionary = None,
     stop_words: o.StopWords = None,
     jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
     json: o.Json = False,
 ) -> None:
     """Store and index pages, making the collection if it is new."""
@@ -31,7 +32,7 @@ def add(
         pages = o.collection(
             coll, segmenter=segmenter, dictionary=dictionary, stop_words=stop_words, progress=report
         )
-        result = pages.add(inputs, replace=replace, jobs=jobs, **reading)
+        result = pages.add(inputs, replace=replace, jobs=jobs, scheduler=scheduler, **reading)
     skips = Skips(result.skips)
     for change in pages.store.library_changes():
         note(change)
@@ -81,6 +82,7 @@ def export(
     query: o.Query = None,
     categories: o.Categories = None,
     sites: o.Sites = None,
+    changed_in: Annotated[int | None, Option(metavar="RUN", help="Only pages that this run changed.")] = None,
     json: o.Json = False,
 ) -> None:
     """Write pages with their given and predicted labels."""
@@ -89,7 +91,13 @@ def export(
         raise UsageError("--json and a table cannot share standard output. Name a file.")
     pages = o.collection(coll)
     count = pages.export(
-        file, format=format, text=text, query=query or "", categories=categories or (), sites=sites or ()
+        file,
+        format=format,
+        text=text,
+        query=query or "",
+        categories=categories or (),
+        sites=sites or (),
+        changed_in=changed_in,
     )
     if json and file:
         emit({"exported": count})

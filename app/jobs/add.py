@@ -11,7 +11,7 @@ from pagekin.core.page import Record, Skip
 from pagekin.indexer.catalog.labels import spelling_digest
 from pagekin.jobs.ingest import Added, Ingest, input_digest, prepare_block
 from pagekin.jobs.parsing import record_size
-from pagekin.jobs.workers import Progress, in_blocks, map_blocks, no_progress
+from pagekin.jobs.workers import Progress, Workers, in_blocks, no_progress
 from pagekin.store import Store
 
 
@@ -21,6 +21,7 @@ def add(
     replace: bool = False,
     jobs: int | None = None,
     progress: Progress = no_progress,
+    scheduler: str | None = None,
 ) -> Added:
     result = Added()
     ingest = Ingest(store, "add", result, replace)
@@ -42,7 +43,7 @@ def add(
                 yield changed
 
     task = partial(prepare_block, store.catalog.analysis)
-    for block in map_blocks(task, records_to_prepare(), jobs):
+    for block in Workers(jobs, scheduler).map(task, records_to_prepare()):
         ingest.commit(block)
         under_way -= Counter(arrival.packed.id for arrival in block.arrivals)
         report()

@@ -13,11 +13,15 @@ from pagekin.indexer.index.writer import IndexWriter
 from pagekin.jobs.workers import Progress, in_blocks, map_blocks, no_progress
 
 
-def catch_up(
-    catalog: Catalog, writer: IndexWriter, jobs: int | None = None, progress: Progress = no_progress
+def index_changes(
+    catalog: Catalog,
+    writer: IndexWriter,
+    analysis: Analysis,
+    jobs: int | None = None,
+    progress: Progress = no_progress,
 ) -> None:
-    """The caller holds the index lock, as does everyone who changes pages."""
-    analysis, version = catalog.analysis, catalog.pages.version
+    """The caller commits. It holds the index lock, as does everyone who changes pages."""
+    version = catalog.pages.version
     if writer.analysis != analysis.digest or writer.version > version:
         writer.clear(analysis.digest)
     writer.delete(np.array(catalog.pages.removed_since(writer.version)))
@@ -32,6 +36,10 @@ def catch_up(
         progress(done, None)
     writer.version = version
     writer.merge(settle=True)
+
+
+def catch_up(catalog: Catalog, writer: IndexWriter) -> None:
+    index_changes(catalog, writer, catalog.analysis)
     writer.commit()
 
 

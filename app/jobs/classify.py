@@ -13,7 +13,7 @@ from pagekin.indexer.index.counts import segment_counts
 from pagekin.jobs.analysing import analyse_block
 from pagekin.jobs.parsing import record_size
 from pagekin.jobs.predicting import load_predictor
-from pagekin.jobs.workers import in_blocks, map_blocks
+from pagekin.jobs.workers import Workers, in_blocks
 from pagekin.store import Store
 
 
@@ -51,11 +51,12 @@ def classify(
     asking: Asking,
     on_skip: Callable[[Skip], None],
     jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> Iterator[Classified]:
     """In input order."""
     predictor = load_predictor(store)
     threshold, task = asking.threshold(predictor), partial(analyse_block, store.catalog.analysis)
-    for pages, segment, skips in map_blocks(task, in_blocks(items, record_size), jobs):
+    for pages, segment, skips in Workers(jobs, scheduler).map(task, in_blocks(items, record_size)):
         for skip in skips:
             on_skip(skip)
         answers = predictor.predict(segment_counts(segment), asking.exact, threshold)

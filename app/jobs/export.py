@@ -48,6 +48,23 @@ def stored_pages(store: Store, keys: np.ndarray | None = None) -> Iterator[Store
                 yield page
 
 
+def chosen_keys(
+    store: Store, query: str, categories: list[str], sites: list[str], run: int | None
+) -> np.ndarray | None:
+    """The pages that meet every limit given, or None if none is."""
+    keys = None
+    if query or categories or sites:
+        from pagekin.jobs.search import matching_keys
+
+        keys = matching_keys(store, query, categories=categories, sites=sites)
+    if run is not None:
+        from pagekin.jobs.runs import changed_in
+
+        changed = changed_in(store, run)
+        keys = changed if keys is None else np.intersect1d(keys, changed)
+    return keys
+
+
 def export(store: Store, path: Path | None, keys: np.ndarray | None, format: str | None, text: bool) -> int:
     """Gives the number of pages written. JSON Lines always has the text; a table only if asked."""
     from pagekin.corpora.writers import write_jsonl, write_table

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from pagekin.core.errors import RETRAIN, NotFoundError
+from pagekin.core.errors import NotFoundError
 from pagekin.indexer.arrayfile import ArrayFile
 from pagekin.indexer.catalog.catalog import Catalog
 from pagekin.indexer.catalog.runs import StoredRun
 from pagekin.jobs.moves import Difference, Move
+from pagekin.jobs.rebuild import retraining_notes
 from pagekin.store import Store
 
 
@@ -80,12 +81,11 @@ def rollback(store: Store, to: int | None = None) -> RolledBack:
     with store.model_lock("rollback"), catalog.db.write():
         before = catalog.predictions.current_run, catalog.models.get().key
         run, model = (to, catalog.runs.get(to).model) if to is not None else _step_back(catalog, *before)
-        file = ArrayFile(store.models_folder / catalog.models.get(model).file, RETRAIN)
+        remedy = "Nothing was rolled back. `--to RUN` can go to a run of another model."
+        ArrayFile(store.models_folder / catalog.models.get(model).file, remedy).verify()
         catalog.runs.use(run)
         catalog.models.use(model)
-        outdated = file.meta["analysis"] != catalog.analysis.digest
-    notes = [f"Model {model} was trained with other analysis settings. {RETRAIN}"] if outdated else []
-    return RolledBack(run, model, *before, notes)
+    return RolledBack(run, model, *before, retraining_notes(store))
 
 
 def _step_back(catalog: Catalog, run: int | None, model: int) -> tuple[int | None, int]:

@@ -1,6 +1,7 @@
 """Runs a pure function over a stream of blocks on every core, in order and in bounded memory."""
 
 import os
+import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
@@ -49,12 +50,29 @@ def process_pool(workers: int) -> Executor:
     """Fresh processes that never import the caller's script, so it needs no `__main__` guard."""
     from joblib.externals.loky import get_reusable_executor
 
-    return get_reusable_executor(workers, timeout=30, initializer=_serve_parent, initargs=(os.getpid(),))
+    pool = get_reusable_executor(workers, timeout=30, initializer=_serve_parent, initargs=(os.getpid(),))
+    return _ShieldedPool(pool) if os.name == "posix" else pool
+
+
+class _ShieldedPool(Executor):
+    """Submitting may start a worker. It inherits a blocked Ctrl-C, or one would cut its start-up short."""
+
+    def __init__(self, pool: Executor) -> None:
+        from multiprocessing import resource_tracker
+
+        resource_tracker.ensure_running()  # starting it later would lift the block
+        self._pool = pool
+
+    def submit(self, task: Callable, /, *arguments: Any, **named: Any) -> Future:
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        try:
+            return self._pool.submit(task, *arguments, **named)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _serve_parent(parent: int) -> None:
     """Leaves Ctrl-C to the parent, and ends when the parent is killed."""
-    import signal
     import threading
     import time
 

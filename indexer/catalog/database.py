@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from pagekin.core.errors import BusyError, DamagedError, PagekinError
 
 FORMAT = 1
 _WAIT_SECONDS = 60
+_SIGNS_OF_DAMAGE = ("no such table", "Could not decode")  # these have no error code of their own
 
 
 class Database:
@@ -46,9 +47,7 @@ class Database:
 
     def create(self, settings: dict[str, Any]) -> None:
         """Makes the file under another name first, so that a catalog is never half there."""
-        draft = Database(self.path.with_suffix(".partial"))
-        for leftover in self.path.parent.glob(draft.path.name + "*"):
-            leftover.unlink()
+        draft = _draft_of(self.path)
         schema = Path(__file__).with_name("schema.sql").read_text("utf-8")
         with self.explained():
             # Large pages waste less room around compressed text.
@@ -58,6 +57,13 @@ class Database:
             draft.connection.executescript(f"PRAGMA user_version = {FORMAT}; PRAGMA journal_mode = WAL")
         draft.close()
         draft.path.replace(self.path)
+
+    def copy_to(self, path: Path) -> None:
+        """Inside `read`, it copies the state that the block sees."""
+        draft = _draft_of(path)
+        with closing(draft), draft.explained():
+            self.connection.backup(draft.connection)
+        draft.path.replace(path)
 
     def execute(self, sql: str, *values: Any) -> sqlite3.Cursor:
         with self.explained():
@@ -69,7 +75,10 @@ class Database:
 
     def get(self, name: str) -> Any:
         value = self.value("SELECT value FROM settings WHERE name = ?", name)
-        return None if value is None else orjson.loads(value)
+        try:
+            return None if value is None else orjson.loads(value)
+        except orjson.JSONDecodeError as error:
+            raise self.damaged(f"the setting {name!r} cannot be read") from error
 
     def set(self, name: str, value: Any) -> None:
         self.execute("REPLACE INTO settings VALUES (?, ?)", name, orjson.dumps(value))
@@ -110,14 +119,26 @@ class Database:
             name = getattr(error, "sqlite_errorname", "")
             if name.startswith("SQLITE_BUSY"):
                 raise BusyError(f"Another program is writing {self.path}. Try again when it ends.") from error
-            if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
-                raise DamagedError(f"{self.path} is damaged ({error}). Restore it from a backup.") from error
+            if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")) or str(error).startswith(
+                _SIGNS_OF_DAMAGE
+            ):
+                raise self.damaged(str(error)[:200]) from error
             if name.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")):
                 raise PagekinError(
                     f"Cannot use {self.path}: {error}. Check its permissions and the free disk space, "
                     "then run the command again."
                 ) from error
             raise
+
+    def damaged(self, how: str) -> DamagedError:
+        return DamagedError(f"{self.path} is damaged ({how}). Restore it from a backup.")
+
+
+def _draft_of(path: Path) -> Database:
+    draft = path.with_suffix(".partial")
+    for leftover in path.parent.glob(draft.name + "*"):
+        leftover.unlink()
+    return Database(draft)
 
 
 def as_list(values: Any) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pagekin.core.errors import DamagedError
 from pagekin.indexer.catalog.categories import Categories
 from pagekin.indexer.catalog.database import Database
 from pagekin.indexer.ragged import run_offsets
@@ -75,7 +74,7 @@ class Predictions:
                 run = row[0] if inherited and not row[1] and row[0] not in seen else None
                 seen.add(run)
         if any(len(data) % PREDICTION.itemsize for data in blocks):
-            raise DamagedError(f"The predictions in {self.db.path} are damaged. Restore it from a backup.")
+            raise self.db.damaged("a block of predictions is cut short")
         found = np.frombuffer(b"".join(blocks), PREDICTION)
         order = np.argsort(found["page"], kind="stable")
         return found.take(order[run_offsets(found["page"][order])[:-1]])
