@@ -7,10 +7,12 @@ from scipy import sparse
 
 from pagekin.classifier.examples import Examples
 from pagekin.classifier.knn.kin import Kin, Neighbourhood
-from pagekin.classifier.knn.range_index import Budget
+from pagekin.classifier.knn.range_index import Budget, RangeIndex
 from pagekin.classifier.methods.base import Method
 from pagekin.classifier.settings import Settings
 from pagekin.classifier.vectoriser import Vectoriser
+from pagekin.classifier.vectors import unit_length
+from pagekin.classifier.weighting import TUNED_WEIGHTINGS
 
 
 @dataclass
@@ -19,17 +21,29 @@ class Fit:
     method: Method
     neighbourhood: Neighbourhood | None
 
+    def __post_init__(self) -> None:
+        if not self.method.is_sound(len(self.vectoriser.keys)):
+            raise ValueError("the method's arrays do not fit its vocabulary")
+
     @classmethod
     def of(cls, kind: type[Method], examples: Examples, settings: Settings) -> "Fit":
-        vectoriser = Vectoriser.fit(examples, settings)
+        vectoriser = kind.vectoriser(examples, settings)
         vectors = vectoriser.transform(examples.counts)
-        neighbourhood = Neighbourhood.build(vectors, examples.targets) if kind.uses_neighbours else None
+        neighbourhood = _neighbourhood(vectors, examples.targets, settings) if kind.uses_neighbours else None
         return cls(vectoriser, kind.fit(vectors, examples, settings), neighbourhood)
 
     def kin(self, vectors: sparse.csr_array, k: int, budget: Budget | None) -> Kin | None:
         if self.neighbourhood is None:
             return None
         return self.neighbourhood.kin(self.neighbourhood.index.search(vectors, k, budget))
+
+
+def _neighbourhood(vectors: sparse.csr_array, targets: np.ndarray, settings: Settings) -> Neighbourhood:
+    if settings.weighting in TUNED_WEIGHTINGS:
+        return Neighbourhood.build(vectors, targets)
+    # A fixed formula keeps every term: under `binary`, none is stronger than another.
+    index = RangeIndex.build(unit_length(vectors), targets.argmax(axis=1))
+    return Neighbourhood(index, sparse.csr_array(targets[index.rows]))
 
 
 def likeness(vectors: sparse.csr_array, kin: Kin | None) -> np.ndarray:

@@ -58,7 +58,18 @@ def _best_threshold(shares: np.ndarray, wanted: np.ndarray) -> tuple[float, floa
     return float(ordered[best] + ordered[best + 1]) / 2, float(scores[best])
 
 
-CUTS: dict[str, Callable[[np.ndarray, np.ndarray, str], Cut]] = {"scut": _scut}
+def _rcut(shares: np.ndarray, _: np.ndarray, count: str) -> Cut:
+    return Cut.best(min(int(count or 1), shares.shape[1]), shares.shape[1])
+
+
+def _pcut(shares: np.ndarray, targets: np.ndarray, _: str) -> Cut:
+    """The thresholds at which each class takes as many held-out pages as it has."""
+    classes, sizes = np.arange(shares.shape[1]), targets.sum(axis=0)
+    ordered = np.vstack([np.ones(len(classes)), -np.sort(-shares, axis=0), np.zeros(len(classes))])
+    return Cut(np.array([1]), (ordered[sizes, classes] + ordered[sizes + 1, classes]) / 2)
+
+
+CUTS: dict[str, Callable[[np.ndarray, np.ndarray, str], Cut]] = {"rcut": _rcut, "pcut": _pcut, "scut": _scut}
 
 
 def fit_cut(rule: str, shares: np.ndarray, targets: np.ndarray, several_labels: bool) -> Cut:

@@ -13,6 +13,7 @@ from pagekin.classifier.held_out import cross_validate
 from pagekin.classifier.methods import method_named
 from pagekin.classifier.settings import Settings
 from pagekin.classifier.thresholds import Cut, fit_cut
+from pagekin.classifier.weighting import TUNED_WEIGHTINGS
 
 STEPS = 7  # tuning, five folds, the final fit
 _SHIFTS = (0.0, 0.25, 0.5, 0.75, 1.0)
@@ -38,11 +39,19 @@ class Trained:
 
 def check_settings(settings: Settings) -> None:
     """Refuses what makes no sense, before any work is done."""
-    method_named(settings.method)
+    kind = method_named(settings.method)
+    if set(settings.given) - {"method"}:
+        from pagekin.classifier.combinations import check_combination
+
+        check_combination(kind, settings)
 
 
 def train(examples: Examples, settings: Settings, step: Callable[[], None] = lambda: None) -> Trained:
     kind, several = method_named(settings.method), examples.several_labels
+    if kind.text_alone or settings.select or settings.weighting not in TUNED_WEIGHTINGS:
+        from pagekin.classifier.selection import text_field
+
+        examples = text_field(examples)
     settings = kind.tune(examples, settings)
     step()
     settings, held = cross_validate(kind, examples, settings, step)

@@ -1,4 +1,4 @@
-"""From term counts to unit vectors."""
+"""From term counts to vectors."""
 
 import numpy as np
 from scipy import sparse
@@ -44,6 +44,22 @@ def weigh(
         out,
     )
     return _matrix(out, term_count)
+
+
+def weigh_unscaled(
+    counts: sparse.csr_array,
+    count_weights: np.ndarray,
+    column_weights: np.ndarray,
+    column_terms: np.ndarray,
+    term_count: int,
+) -> sparse.csr_array:
+    """Each count's weight times its column's. A column whose term is -1 is left out."""
+    counts.sort_indices()
+    kept = np.flatnonzero((column_terms >= 0)[counts.indices])
+    columns, offsets = counts.indices[kept], kept.searchsorted(counts.indptr).astype(np.int32)
+    weights = (count_weights[counts.data[kept]] * column_weights[columns]).astype(np.float32)
+    terms = column_terms.astype(np.int32)[columns]
+    return sparse.csr_array((weights, terms, offsets), shape=(counts.shape[0], term_count))
 
 
 def strongest_terms(vectors: sparse.csr_array, limit: int) -> sparse.csr_array:

@@ -19,7 +19,9 @@ def train(
         str | None, Option(help="hybrid (the default), knn, or another in docs/methods.md.")
     ] = None,
     k: Annotated[int | None, Option("--k", "-k", help="How many neighbours vote.")] = None,
-    weighting: Annotated[str | None, Option(help="How terms are weighted.")] = None,
+    weighting: Annotated[
+        str | None, Option(help="class, chi2, binary, count, tf, tfidf, tfc, ltc or entropy.")
+    ] = None,
     select: Annotated[
         str | None, Option(metavar="NAME:COUNT", help="Keep the best terms, as in chi2:2000.")
     ] = None,
@@ -46,11 +48,15 @@ def train(
         note(line)
     if json:
         return emit(result)
+    for line in result.learned:
+        say(line)
     labels = counted(len(result.classes), "label") + ", several a page" * result.several_labels
     say(f"Trained {result.method} on {counted(result.pages)} with {labels}.")
     fields = ", ".join(f"{name} {weight}" for name, weight in result.settings["fields"].items() if weight)
     say(f"Fields: {fields}.")
-    if result.method in ("hybrid", "knn"):
+    selection = f"; selection: {result.settings['select']}" if result.settings["select"] else ""
+    say(f"Weighting: {result.settings['weighting']}{selection}.")
+    if result.method in ("hybrid", "knn", "genetic", "lsi"):
         budget = result.settings["budget"]
         search = f"{budget[0]} terms in {budget[1] or 'all'} ranges" if budget else "exact"
         say(f"Neighbours: {result.settings['k']}; search: {search}.")

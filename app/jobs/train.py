@@ -44,6 +44,7 @@ class Training:
     min_confidence: float = 0.0
     coverage: float | None = None  # the share of held-out pages at or over that confidence
     notes: list[str] = field(default_factory=list)
+    learned: list[str] = field(default_factory=list)  # a tree or rules, as lines to read
     model: int = 0
     state: tuple[int, int] = (0, 0)  # see Labelled.state
     last_batch: int = 0
@@ -152,6 +153,7 @@ def train(
             chosen | {"fields": dict(zip(FIELD_NAMES, chosen["fields"], strict=True))},
             held_out_evaluation(material, trained),
             notes=material.notes,
+            learned=trained.classifier.fit.method.describe(model.lexicon.term, examples.classes),
             state=material.labelled.state,
             last_batch=int(material.labelled.given.batches.max()),
         )

@@ -12,6 +12,22 @@ if TYPE_CHECKING:
 METHODS = {
     "hybrid": ("hybrid", "Hybrid"),
     "knn": ("knn", "Knn"),
+    "lsi": ("lsi", "Lsi"),
+    "genetic": ("genetic", "Genetic"),
+    "centroid": ("centroid", "Centroid"),
+    "rocchio": ("centroid", "Rocchio"),
+    "bayes": ("bayes", "Bayes"),
+    "shrinkage": ("bayes", "Shrinkage"),
+    "svm": ("discriminants", "Svm"),
+    "maxent": ("discriminants", "Maxent"),
+    "llsf": ("discriminants", "Llsf"),
+    "widrow-hoff": ("discriminants", "WidrowHoff"),
+    "ecoc": ("ecoc", "Ecoc"),
+    "mlp": ("mlp", "Mlp"),
+    "tree": ("trees", "Tree"),
+    "bagging": ("trees", "Bagging"),
+    "rules": ("rules", "Rules"),
+    "boosting": ("boosting", "Boosting"),
 }
 
 

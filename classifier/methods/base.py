@@ -1,5 +1,6 @@
 """What a classification method provides."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
@@ -10,6 +11,7 @@ from pagekin.classifier.blend import Blend, Prior
 from pagekin.classifier.examples import Examples
 from pagekin.classifier.knn.kin import Kin
 from pagekin.classifier.settings import Settings
+from pagekin.classifier.vectoriser import Vectoriser
 
 
 @dataclass
@@ -18,6 +20,9 @@ class Method:
 
     uses_neighbours: ClassVar[bool] = False
     held_out_pages: ClassVar[int] = 60_000  # a slow method lowers it, and so fits fewer folds
+    text_alone: ClassVar[bool] = False  # it reads no other field
+    by_cosine: ClassVar[bool] = True  # its vectors have unit length under any weighting
+    refuses: ClassVar[dict[str, str]] = {}  # the reason for each setting, or "lsi", that it cannot take
 
     @classmethod
     def tune(cls, examples: Examples, settings: Settings) -> Settings:
@@ -28,6 +33,10 @@ class Method:
     def vote_choices(cls, settings: Settings) -> list[Settings]:
         """Settings that differ only in the vote, the preferred first. One search tries them all."""
         return [settings]
+
+    @classmethod
+    def vectoriser(cls, examples: Examples, settings: Settings) -> Vectoriser:
+        return Vectoriser.fit(examples, settings, cls.by_cosine)
 
     @classmethod
     def fit(cls, vectors: sparse.csr_array, examples: Examples, settings: Settings) -> Self:
@@ -49,3 +58,11 @@ class Method:
     def term_weights(self) -> np.ndarray | None:
         """Where the first signal is linear, its weights: a row a term, a column a class."""
         return None
+
+    def is_sound(self, term_count: int) -> bool:
+        """Whether scoring stays inside the arrays and ends. They may come from a stranger's file."""
+        return True
+
+    def describe(self, spell: Callable[[int], str], classes: list[str]) -> list[str]:
+        """What was learned, in lines for a person, where the method has such a form."""
+        return []

@@ -12,6 +12,7 @@ from pagekin.classifier.methods.base import Method
 from pagekin.classifier.settings import Settings
 from pagekin.classifier.tuning import Trials, field_ladders, starting_fields
 from pagekin.classifier.votes import vote
+from pagekin.classifier.weighting import TUNED_WEIGHTINGS
 
 
 @dataclass
@@ -27,6 +28,8 @@ class Knn(Method):
             idf_power=0.5,
             class_power=0.5,
         )
+        if settings.weighting not in TUNED_WEIGHTINGS:
+            return settings
         trials = Trials(examples, cls, settings)
         trials.climb(
             {

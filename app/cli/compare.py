@@ -1,0 +1,84 @@
+"""The `terms` and `compare` commands."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from pagekin.cli import options as o
+from pagekin.cli.output import Skips, counted, emit, one_line, progress, say, table
+from pagekin.core.errors import UsageError
+
+
+def terms(
+    coll: o.Coll,
+    score: Annotated[str, Option(help="chi2, ig, mi, odds, or another in docs/methods.md.")] = "chi2",
+    categories: o.Categories = None,
+    limit: o.Limit = 20,
+    json: o.Json = False,
+) -> None:
+    """Show each category's most telling terms."""
+    for category, found in o.collection(coll).terms(score, categories=categories or (), limit=limit).items():
+        if json:
+            emit({"category": category, "terms": found})
+        else:
+            say(one_line(f"{category}: {', '.join(term for term, _ in found)}"))
+
+
+@o.reads_inputs
+def compare(
+    coll: o.Coll,
+    reading: dict[str, Any],
+    inputs: o.SomeInputs = None,
+    methods: Annotated[
+        str, Option(metavar="A,B", help="By default all of them, or knn if another list is given.")
+    ] = "",
+    k: Annotated[str, Option("--k", "-k", metavar="A,B", help="Such as 5,15,45.")] = "",
+    votes: Annotated[str, Option(metavar="A,B", help="Such as majority,similarity,average.")] = "",
+    weightings: Annotated[str, Option(metavar="A,B", help="Such as binary,tfc,ltc.")] = "",
+    selections: Annotated[str, Option(metavar="A,B", help="Such as chi2:500,chi2:5000,ig:500.")] = "",
+    report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a page with plots.")] = None,
+    json: o.Json = False,
+) -> None:
+    """Score methods or settings on labelled input, or on held-out pages. The model is left alone."""
+    try:
+        counts = [int(value) for value in _split(k)]
+    except ValueError:
+        raise UsageError(f"--k takes whole numbers, such as 5,15,45, not {k!r}.") from None
+    if report and not report.parent.is_dir():  # found now, not after minutes of training
+        raise UsageError(f"There is no folder {report.parent} to write the report in.")
+    skips = Skips()
+    with progress("Comparing", "rows") as shown:
+        result = o.collection(coll, progress=shown).compare(
+            inputs or None,
+            reading=reading,
+            methods=_split(methods),
+            k=counts,
+            votes=_split(votes),
+            weightings=_split(weightings),
+            selections=_split(selections),
+            on_skip=skips,
+        )
+    if json:
+        for row in result.rows:
+            emit(row)
+    else:
+        table(
+            ["method", "accuracy", "", "micro F1", "macro F1", "terms", "training s", "pages/s"],
+            [
+                (r.name, r.accuracy, "=" * r.tied_with_best, r.micro_f1, r.macro_f1, r.terms, *speeds)
+                for r in result.rows
+                for speeds in [(r.train_seconds, round(r.pages_per_second))]
+            ],
+        )
+        say("\n= the best, or a paired test cannot tell it from the best (McNemar, 5%).")
+        say(f"Trained on {counted(result.trained_on)}, tested on {result.tested_on:,}. {result.scope}")
+    if report:
+        from pagekin.web.comparison_report import write_comparison
+
+        write_comparison(report, result)
+    skips.finish()
+
+
+def _split(values: str) -> list[str]:
+    return [value.strip() for value in values.split(",") if value.strip()]

@@ -1,0 +1,78 @@
+"""Every method with its defaults, on the training and test halves of sogou and reuters.
+
+Training time covers all of `train` but reading the index: tuning, folds, calibration and the final fit. Its
+peer is one fit of scikit-learn's default LinearSVC, to ready log-tf idf vectors of the same words. Memory is
+the peak resident size of the process that ran all the methods, so it bounds each of them.
+"""
+
+import resource
+import sys
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.report import Row, seconds
+from pagekin import Collection
+from pagekin.classifier.comparing import Contender
+from pagekin.classifier.selection import text_field
+from pagekin.jobs.train import gather
+
+_LEADERS, _TRAILERS = ("svm", "knn", "llsf"), ("mlp", "bayes")
+
+
+def run(data: Path) -> Iterator[Row]:
+    for name in ("sogou", "reuters"):
+        halves = data / "labelled" / name
+        with tempfile.TemporaryDirectory() as folder:
+            with Collection(folder) as pages:
+                pages.add(halves / "train.jsonl.xz")
+            with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+                rows, peak = fresh.submit(_compare, folder, halves / "test.jsonl.xz").result()
+            if name == "sogou":
+                yield from _sogou(rows, _svc_seconds(folder), peak)
+            else:
+                yield from _reuters(rows)
+
+
+def _compare(folder: str, test: Path) -> tuple[list[Contender], int]:
+    with Collection(folder) as pages:
+        rows = pages.compare(test).rows
+    return rows, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
+        1 if sys.platform == "darwin" else 1024
+    )
+
+
+def _svc_seconds(folder: str) -> float:
+    from sklearn.feature_extraction.text import TfidfTransformer
+    from sklearn.svm import LinearSVC
+
+    with Collection(folder) as pages:
+        examples = text_field(gather(pages.store).examples)
+    vectors = TfidfTransformer(sublinear_tf=True).fit_transform(examples.counts.matrix.astype(np.float64))
+    return seconds(lambda: LinearSVC().fit(vectors, examples.targets.argmax(axis=1)))
+
+
+def _sogou(rows: list[Contender], peer: float, peak: int) -> Iterator[Row]:
+    for row in rows:
+        measured = f"accuracy {row.accuracy:.1%}, {row.pages_per_second:,.0f} pages/s"
+        cost = f"training {row.train_seconds / peer:.1f}x LinearSVC's {peer:.1f} s"
+        yield Row(f"sogou: {row.method}", f"{measured}, {cost}", "training within 30x")
+    yield Row("sogou: peak memory over all methods", f"{peak / 2**30:.1f} GB", "under 4 GB")
+
+
+def _reuters(rows: list[Contender]) -> Iterator[Row]:
+    for row in rows:
+        measured = f"micro / macro F1 {100 * row.micro_f1:.1f} / {100 * row.macro_f1:.1f}"
+        yield Row(f"reuters: {row.method}", measured, "86.5 / 58" if row.method == "knn" else "")
+    micro = {row.method: row.micro_f1 for row in rows}
+    holds = min(micro[name] for name in _LEADERS) > max(micro[name] for name in _TRAILERS)
+    order = " > ".join(sorted(_LEADERS + _TRAILERS, key=lambda name: -micro[name]))
+    yield Row(
+        "reuters: Yang and Liu's ranking, by micro F1",
+        f"{'holds' if holds else 'does not hold'}: {order}",
+        "svm, knn and llsf above mlp and bayes",
+    )
