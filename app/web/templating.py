@@ -52,7 +52,7 @@ def percent(share: float, places: int = 0) -> str:
     return f"{share:.{places}%}"
 
 
-def link(path: str, **parameters: Any) -> str:
+def link(path: str, /, **parameters: Any) -> str:
     query = urlencode({name: value for name, value in parameters.items() if value}, doseq=True)
     return f"{path}?{query}" if query else path
 

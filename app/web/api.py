@@ -1,0 +1,94 @@
+"""The JSON API. A route's docstring is its documentation."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Query, Request, Response
+from pydantic import Field
+
+from pagekin.core.errors import UsageError
+from pagekin.indexer.catalog.labels import Batch
+from pagekin.indexer.search.results import Results
+from pagekin.jobs.classify import Classified
+from pagekin.jobs.export import StoredPage
+from pagekin.jobs.info import Info
+from pagekin.jobs.label import LabelResult
+from pagekin.web.background import Job
+from pagekin.web.parameters import MOST_PAGES, MOST_VALUES, LabelRequest, PageToClassify, Search, UndoRequest
+from pagekin.web.responses import Served, json
+
+
+@dataclass
+class Failure:
+    error: str
+
+
+@dataclass
+class Health:
+    status: str
+    pages: int
+    model: int | None
+
+
+router = APIRouter(prefix="/api", responses={"4XX": {"model": Failure}})
+_Many = Annotated[list[PageToClassify], Field(max_length=MOST_PAGES)]
+
+
+@router.get("/search", response_model=Results)
+def search(collection: Served, asked: Annotated[Search, Query()]) -> Response:
+    """Hits with snippets, and facet counts. Highlights are offsets in Unicode code points."""
+    return json(asked.run(collection))
+
+
+@router.post("/classify", response_model=Classified | list[Classified])
+def classify(
+    collection: Served,
+    pages: Annotated[PageToClassify | _Many, Body()],
+    explain: Annotated[bool, Query(description="Add the neighbours and the deciding terms.")] = False,
+    exact: Annotated[bool, Query(description="Find the true nearest pages, with no pruning.")] = False,
+    min_confidence: Annotated[float | None, Query(description="Under this, the parent or unknown.")] = None,
+) -> Response:
+    """An answer for one page, or a list of answers for a list of pages. Nothing is stored."""
+    listed = pages if isinstance(pages, list) else [pages]
+    if explain and len(listed) > MOST_VALUES:
+        raise UsageError(f"At most {MOST_VALUES} pages can be explained at a time.")
+    inputs = [page.model_dump(exclude_none=True) for page in listed]
+    answers = collection.classify(inputs, explain=explain, exact=exact, min_confidence=min_confidence, jobs=1)
+    return json(answers if isinstance(pages, list) else answers[0])
+
+
+@router.get("/page", response_model=StoredPage)
+def page(collection: Served, id: Annotated[str, Query(description="The page's id or URL.")]) -> Response:
+    """A stored page, with its given labels and its prediction."""
+    return json(collection.page(id))
+
+
+@router.post("/label", response_model=LabelResult)
+def label(collection: Served, asked: LabelRequest) -> Response:
+    """Labels stored pages, as one batch."""
+    return json(collection.label(**asked.model_dump()))
+
+
+@router.post("/undo", response_model=Batch)
+def undo(collection: Served, asked: UndoRequest) -> Response:
+    """Takes back a batch of labels."""
+    return json(collection.undo(asked.batch))
+
+
+@router.get("/job", response_model=Job)
+def job(request: Request) -> Response:
+    """The progress of training or reclassifying that was started in the app."""
+    return json(request.app.state.background.job)
+
+
+@router.get("/info", response_model=Info)
+def info(collection: Served) -> Response:
+    """The state of the collection and its model."""
+    return json(collection.info())
+
+
+@router.get("/health", response_model=Health)
+def health(collection: Served) -> Response:
+    """Answers if the catalog and the index can be opened."""
+    store = collection.store
+    return json(Health("ok", len(store.snapshot().live_rows), store.catalog.models.current_key))

@@ -1,0 +1,27 @@
+"""Puts the web app together."""
+
+from fastapi import FastAPI
+from starlette.staticfiles import StaticFiles
+
+import pagekin
+from pagekin.collection import Collection
+from pagekin.web import api, browsing, labelling, modelling
+from pagekin.web.background import Background
+from pagekin.web.failures import EXPECTED, failure
+from pagekin.web.guard import Access, Guard
+from pagekin.web.templating import STATIC
+
+
+def create_app(collection: Collection, access: Access | None = None) -> FastAPI:
+    # FastAPI's own documentation pages load their scripts from a CDN.
+    app = FastAPI(title="pagekin", version=pagekin.__version__, docs_url=None, redoc_url=None)
+    app.state.collection, app.state.access = collection, access or Access()
+    app.state.background = Background(collection.store.path)
+    app.include_router(api.router)
+    for screens in (browsing, labelling, modelling):
+        app.include_router(screens.router, include_in_schema=False)
+    app.mount("/static", StaticFiles(directory=STATIC))
+    app.add_middleware(Guard, access=app.state.access)
+    for kind in EXPECTED:
+        app.add_exception_handler(kind, failure)
+    return app

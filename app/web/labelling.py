@@ -1,0 +1,108 @@
+"""The screens and forms for labelling: the queue, suggested groups, undo and the token."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Form, HTTPException, Query, Request, Response
+
+from pagekin.collection import Collection
+from pagekin.core.errors import NotFoundError
+from pagekin.jobs.suggest import MOST_GROUPS, last_groups
+from pagekin.web.browsing import page_values
+from pagekin.web.guard import TOKEN_COOKIE
+from pagekin.web.listings import given_categories
+from pagekin.web.parameters import BatchNumber, Id, Label
+from pagekin.web.responses import Destination, Served, redirect, render
+
+router = APIRouter()
+Kind = Literal["to_label", "suspects"]
+_REFILL, _REMEMBERED = 20, 100  # pages
+
+
+@router.get("/review")
+def review(
+    request: Request,
+    collection: Served,
+    kind: Kind = "to_label",
+    queue: Annotated[str, Query(pattern=r"^([0-9]{1,18}(-[0-9]{1,18}){0,200})?$")] = "",
+    at: Annotated[int, Query(ge=0)] = 0,
+) -> Response:
+    """Choosing pages is slow, so the URL carries the keys of a number of them, and of those just seen."""
+    keys, catalog = [int(key) for key in queue.split("-") if key], collection.store.catalog
+    if not catalog.pages.ids(keys[at : at + 1]):
+        seen = keys[:at][-_REMEMBERED:]
+        keys, at = seen + _next_keys(collection, kind, seen), len(seen)
+    values = {"kind": kind, "queue": "-".join(map(str, keys)), "at": at}
+    ids = list(catalog.pages.ids(keys[at : at + 1]).values())
+    if not ids:
+        return render(request, "review_empty.html", has_model=bool(catalog.models.current_key), **values)
+    return render(request, "review.html", **values, **page_values(collection, collection.page(ids[0])))
+
+
+def _next_keys(collection: Collection, kind: Kind, seen: list[int]) -> list[int]:
+    ids = [item.id for item in getattr(collection.review(len(seen) + _REFILL), kind)]
+    stored = collection.store.catalog.pages.stored(ids)
+    return [stored[id].key for id in ids if id in stored and stored[id].key not in seen][:_REFILL]
+
+
+@router.post("/label")
+def label(
+    collection: Served,
+    id: Annotated[Id, Form()],
+    label: Annotated[list[Label], Form()],
+    next: Destination = "/",
+    back: Destination = "/",
+    add: Annotated[bool, Form()] = False,
+    remove: Annotated[bool, Form()] = False,
+) -> Response:
+    result = collection.label(label, pages=id, add=add, remove=remove)
+    if result.unmatched:
+        raise NotFoundError("That page has since been removed.")
+    return redirect(next, done=result.batch, back=result.batch and back != next and back)
+
+
+@router.post("/undo")
+def undo(collection: Served, batch: Annotated[BatchNumber, Form()], next: Destination = "/") -> Response:
+    collection.undo(batch)
+    return redirect(next)
+
+
+@router.get("/suggest")
+def groups(request: Request, collection: Served) -> Response:
+    values = {"groups": last_groups(collection.store), "categories": given_categories(collection)}
+    return render(request, "suggest.html", most=MOST_GROUPS, **values)
+
+
+@router.post("/suggest")
+def suggest(collection: Served, groups: Annotated[int | None, Form()] = None) -> Response:
+    if not collection.suggest(groups):
+        raise NotFoundError("No unlabelled page has words to group by. Add pages, or train a model.")
+    return redirect("/suggest")
+
+
+@router.post("/suggest/name")
+def name_group(
+    collection: Served,
+    group: Annotated[int, Form()],
+    shown: Annotated[str, Form()],
+    label: Annotated[Label, Form()],
+) -> Response:
+    with collection.store.catalog.db.write():
+        if (group, shown) not in [(each.group, each.stamp) for each, _ in last_groups(collection.store)]:
+            raise HTTPException(409, "The groups have changed since this page was shown. Open them again.")
+        batch = collection.name_group(group, label).batch
+    return redirect(f"/suggest#group-{group}", done=batch)
+
+
+@router.get("/unlock")
+def token_form(request: Request) -> Response:
+    return render(request, "failure.html", status=401, message="")
+
+
+@router.post("/unlock")
+def unlock(request: Request, token: Annotated[str, Form()]) -> Response:
+    if not request.app.state.access.accepts(token.strip()):
+        raise HTTPException(401, "That is not the token.")
+    response = redirect("/")
+    secure = request.url.scheme == "https"
+    response.set_cookie(TOKEN_COOKIE, token.strip(), httponly=True, samesite="strict", secure=secure)
+    return response
