@@ -99,6 +99,7 @@ class Collection:
 
         `options` takes the fields of `pagekin.crawler.options.CrawlOptions`.
         """
+        from pagekin.jobs.catching_up import predictions_caught_up
         from pagekin.jobs.crawl import CrawlOptions, crawl, seeds_from
 
         seeds, settings = seeds_from(_many(urls)), CrawlOptions(**options)
@@ -107,7 +108,8 @@ class Collection:
             raise UsageError("The list holds no URLs. Give one a line, or a column of them.")
         if (seeds or rows) and not settings.focus:
             self.store.create(self._analysis)
-        return crawl(self.store, seeds, settings, rows, self.progress)
+        with predictions_caught_up(self.store):
+            return crawl(self.store, seeds, settings, rows, self.progress)
 
     def remove(
         self,

@@ -143,7 +143,7 @@ class Trial:
         if self.job.stepwise:
             done = [page for page in left if page and left[page] != before.get(page)]
             assert before.keys() <= left.keys(), "an earlier page is gone"
-            assert all(left[page] == after[page] for page in done), "a page is half stored"
+            assert all(left[page][:2] == after[page][:2] for page in done), "a text or its labels differ"
             assert len(done) >= reported, f"{reported} pages were reported, and {len(done)} are there"
         else:
             assert left in (before, after), "the job is half done"

@@ -1,11 +1,12 @@
 """Runs the workers' tasks on a dask.distributed cluster. They need no shared file system."""
 
+import asyncio
 import logging
 import pickle
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from pkgutil import resolve_name
 from typing import Any
@@ -18,7 +19,6 @@ CONNECT_SECONDS = 5
 WORKER_SECONDS = 30  # how long a cluster may be without any worker
 _SETTINGS = {
     "distributed.admin.large-graph-warning-threshold": "1TB",  # the model travels as a task
-    "distributed.comm.retry.count": 0,
 }
 
 
@@ -74,6 +74,14 @@ def _check_version(worker: str, found: Any, wanted: str) -> None:
         raise PagekinError(f"{worker} has {has}, and this is pagekin {wanted}. Install that on every worker.")
 
 
+async def _knock(address: str) -> None:
+    """Dask's own timeout does not cover a port that accepts and then stays silent, such as a web server's."""
+    from distributed import Security, connect
+
+    connecting = connect(address, CONNECT_SECONDS, **Security().get_connection_args("client"))
+    await (await asyncio.wait_for(connecting, CONNECT_SECONDS)).close()
+
+
 @contextmanager
 def _connected(address: str) -> Iterator[Any]:
     if not address.strip():  # Dask would start a cluster of its own, with a dashboard
@@ -86,6 +94,8 @@ def _connected(address: str) -> Iterator[Any]:
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs what we report, with tracebacks
     with dask.config.set(_SETTINGS):
         try:
+            with ThreadPoolExecutor(1) as thread:  # the caller's thread may have an event loop of its own
+                thread.submit(asyncio.run, _knock(address)).result()
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", distributed.versions.VersionMismatchWarning)
                 client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)

@@ -1,6 +1,6 @@
 """`reclassify`: new predictions for the stored pages that have no given label."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 
@@ -20,6 +20,7 @@ from pagekin.jobs.workers import BLOCK_PAGES, Progress, Workers, no_progress
 from pagekin.store import Store
 
 Labels = list[tuple[str, ...]]
+Predicted = tuple[np.ndarray, np.ndarray, Labels, np.ndarray]  # keys, versions, labels and confidences
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,32 @@ def predict_block(
     """Pure, so it runs in any worker."""
     answers = predictor.predict(counts, exact, threshold)
     return answers.labels, answers.confidences
+
+
+def _predictions(
+    task: Callable, snapshot: Snapshot, rows: np.ndarray, workers: Workers
+) -> Iterator[Predicted]:
+    """For ascending rows, in blocks of neighbours, which are the cheapest to read from postings."""
+    by_segment = np.split(rows, rows.searchsorted(snapshot.first_rows[1:-1]))
+    blocks = [
+        (segment, pages)
+        for segment, first, own in zip(snapshot.segments, snapshot.first_rows, by_segment, strict=False)
+        if len(own)
+        for pages in np.array_split(own - first, -(-len(own) // BLOCK_PAGES))
+    ]
+    results = workers.map(task, blocks, threads=True, load=lambda block: segment_counts(*block))
+    for (labels, confidences), (segment, pages) in zip(results, blocks, strict=True):
+        yield segment.columns.keys[pages], segment.columns.versions[pages], labels, confidences
+
+
+def predict_missed(store: Store, since: int) -> None:
+    """Adds to the current run the pages stored after the version `since` that have no prediction."""
+    predictions, snapshot = store.catalog.predictions, store.snapshot()
+    rows = snapshot.live_rows[snapshot.column("versions")[snapshot.live_rows] > since]
+    if len(rows := _without(snapshot, rows, predictions.read(predictions.current_run))):
+        predictor = load_predictor(store)
+        for block in _predictions(partial(predict_block, predictor, False, None), snapshot, rows, Workers()):
+            predictions.write(None, predictor.key, *block)
 
 
 def reclassify(
@@ -139,19 +166,11 @@ class _Job:
         report.state = "dry run"
         return report
 
-    def _predict(self, rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, Labels, np.ndarray]]:
-        snapshot, done = self.snapshot, len(self.rows) - len(rows)
-        by_segment = np.split(rows, rows.searchsorted(snapshot.first_rows[1:-1]))
-        blocks = [
-            (segment, pages)
-            for segment, first, own in zip(snapshot.segments, snapshot.first_rows, by_segment, strict=False)
-            if len(own)
-            for pages in np.array_split(own - first, -(-len(own) // BLOCK_PAGES))
-        ]
-        results = self.workers.map(self.task, blocks, threads=True, load=lambda b: segment_counts(*b))
-        for (labels, confidences), (segment, pages) in zip(results, blocks, strict=True):
-            yield segment.columns.keys[pages], segment.columns.versions[pages], labels, confidences
-            done += len(pages)
+    def _predict(self, rows: np.ndarray) -> Iterator[Predicted]:
+        done = len(self.rows) - len(rows)
+        for block in _predictions(self.task, self.snapshot, rows, self.workers):
+            yield block
+            done += len(block[0])
             self.progress(done, len(self.rows))
 
     def _report(self, run: int | None, own: np.ndarray, sets: dict[int, tuple[str, ...]]) -> Run:

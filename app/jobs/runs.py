@@ -49,7 +49,7 @@ def runs(store: Store) -> list[Run]:
 
 
 def _described(catalog: Catalog, stored: StoredRun) -> Run:
-    run = Run(**stored.report) if stored.report else Run(stored.key, stored.model, stored.settings)
+    run = Run(**stored.report) if stored.report else Run(stored.key, stored.model, {})
     if not stored.report:
         run.pages = len(catalog.predictions.read(stored.key, inherited=False))
     run.moves = [

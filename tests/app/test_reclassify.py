@@ -8,6 +8,7 @@ from pagekin.core.page import Page, Record
 from pagekin.jobs.ingest import Added, Ingest, prepare_block
 from pagekin.jobs.predicting import predict_new
 from support.operating import command, predictions, record, small_blocks, swap_labels, trained
+from support.sites import page, serve
 
 
 class Stop(Exception):
@@ -118,6 +119,15 @@ def test_what_a_crawl_predicts_meanwhile_is_kept(trained, earlier, limits):
         trained.reclassify(**limits)
     found = predictions(trained)
     assert (found["p1001"][0], found["p84"][0]) == (("money",), ("space",)) and "p87" in found
+
+
+def test_a_crawl_that_dies_before_predicting_is_made_good_by_the_next(trained, serve, monkeypatch):
+    site = serve({"/": page(record(1001)["text"])})
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr("pagekin.jobs.predicting.predict_new", lambda *_: 1 / 0)
+        trained.crawl(site.url, delay=0, jobs=1)
+    assert trained.crawl(site.url, delay=0, jobs=1).added == 0
+    assert [labels for labels, _ in predictions(trained).values()] == [("money",)]
 
 
 def test_without_a_model_or_a_collection(tmp_path):
