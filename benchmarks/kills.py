@@ -37,6 +37,7 @@ _FINISHED = -1  # reported in place of a count
 class Job(NamedTuple):
     work: Callable[[Collection], object]
     stepwise: bool = False  # it commits pages as it goes; any other job commits whole or not at all
+    counts_stored: bool = True  # a crawl's progress counts the pages fetched, which may still be in memory
     new: bool = False  # it makes the collection
 
 
@@ -53,7 +54,7 @@ def jobs(site: str) -> dict[str, Job]:
     return {
         "add": Job(lambda pages: pages.add([record(100, topic=1), *arriving], jobs=1), stepwise=True),
         "first add": Job(lambda pages: pages.add(arriving[:60], jobs=1), stepwise=True, new=True),
-        "crawl": Job(lambda pages: pages.crawl(site, delay=0, jobs=1), stepwise=True),
+        "crawl": Job(lambda pages: pages.crawl(site, delay=0, jobs=1), stepwise=True, counts_stored=False),
         "label": Job(lambda pages: pages.label_from(relabelled)),
         "train": Job(lambda pages: pages.train()),
         "reclassify": Job(lambda pages: pages.reclassify()),
@@ -144,7 +145,7 @@ class Trial:
             done = [page for page in left if page and left[page] != before.get(page)]
             assert before.keys() <= left.keys(), "an earlier page is gone"
             assert all(left[page][:2] == after[page][:2] for page in done), "a text or its labels differ"
-            assert len(done) >= reported, f"{reported} pages were reported, and {len(done)} are there"
+            assert len(done) >= reported or not self.job.counts_stored, "a page reported stored is not there"
         else:
             assert left in (before, after), "the job is half done"
         self.work()

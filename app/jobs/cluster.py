@@ -91,7 +91,7 @@ def _connected(address: str) -> Iterator[Any]:
         import distributed
     except ImportError:
         raise PagekinError("A scheduler needs Dask. Run `pip install 'pagekin[cluster]'`.") from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs what we report, with tracebacks
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # it logs what we report
     with dask.config.set(_SETTINGS):
         try:
             with ThreadPoolExecutor(1) as thread:  # the caller's thread may have an event loop of its own
