@@ -1,6 +1,7 @@
 """The `serve` and `demo` commands."""
 
 import os
+import sys
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -47,8 +48,6 @@ def demo(
 def _serve(
     collection: "Collection", host: str, port: int | None, allowed_hosts: list[str], json: bool
 ) -> None:
-    import sys
-
     from pagekin.web.server import Server
 
     server = Server(collection, host, port, allowed_hosts, os.environ.get("PAGEKIN_TOKEN"))

@@ -12,7 +12,6 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 from pagekin.collection import Collection
 from pagekin.core.explanation import Explanation
@@ -21,6 +20,7 @@ from pagekin.jobs.why import why
 
 _NOTICE = "The sample site is model-written and model-labelled, so it says nothing about accuracy."
 _EVERY = 3  # one article in this many is left for the model
+_EXAMPLES = 8
 _log = logging.getLogger(__name__)
 
 
@@ -52,14 +52,14 @@ def demonstration() -> Iterator[tuple[Collection, Demo]]:
 
 def _run(collection: Collection, root: str) -> Demo:
     _log.info("Crawling the sample site at %s", root)
-    with patch.dict(os.environ, no_proxy="*"):  # a proxy could not reach this machine's loopback
+    with _no_proxy():
         crawled = collection.crawl(root + "index.html", delay=0, jobs=1)
     taught, others = _split(articles())
     labelled = collection.label_from([{"url": root + each.path, "labels": [each.label]} for each in taught])
     _log.info("Training. The first run on a machine also compiles the kernels, which takes longer.")
     collection.train()
     collection.reclassify()
-    pages = [collection.page(root + each.path) for each in {each.label: each for each in others}.values()]
+    pages = [collection.page(root + each.path) for each in others[:: len(others) // _EXAMPLES]]
     first = why(collection, pages[0])
     assert first.explanation
     examples = [Example(page.id, page.title, page.predicted, page.confidence or 0.0) for page in pages]
@@ -70,9 +70,21 @@ def _split(everything: list[Article]) -> tuple[list[Article], list[Article]]:
     """Each label is taught in each language, since a word in one says nothing about the other."""
     kinds = defaultdict(list)
     for article in everything:
-        kinds[not article.title.isascii(), article.label].append(article)
+        kinds[article.title.isascii(), article.label].append(article)
     others = [article for kind in sorted(kinds) for article in kinds[kind][_EVERY - 1 :: _EVERY]]
     return [article for article in everything if article not in others], others
+
+
+@contextmanager
+def _no_proxy() -> Iterator[None]:
+    """A proxy could not reach this machine's loopback."""
+    before = os.environ.get("no_proxy")
+    os.environ.update(no_proxy="*")
+    try:
+        yield
+    finally:
+        del os.environ["no_proxy"]
+        os.environ.update({} if before is None else {"no_proxy": before})
 
 
 class _QuietHandler(SimpleHTTPRequestHandler):

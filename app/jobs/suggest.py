@@ -60,7 +60,8 @@ def suggest(store: Store, wanted: int | None = None) -> list[Group]:
     groups, members = [], []
     for cluster in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)].tolist():
         own = rows[numbers == cluster][np.argsort(-cosines[numbers == cluster], kind="stable")]
-        terms = [lexicon.term(term) for term in clusters.telling_terms(cluster, _TERMS).tolist()]
+        terms = [lexicon.term(term) for term in clusters.telling_terms(cluster, 3 * _TERMS).tolist()]
+        terms = sorted(terms, key=_says_little)[:_TERMS]
         members.append(_pack(snapshot.keys[own]))
         stamp = xxhash.xxh3_64_hexdigest(members[-1].encode())
         groups.append(Group(len(groups) + 1, len(own), terms, _typical(store, snapshot, own), stamp))
@@ -110,10 +111,17 @@ def _one_a_story(snapshot: Snapshot, rows: np.ndarray) -> np.ndarray:
     return rows[np.sort(np.unique(snapshot.column("stories", rows), return_index=True)[1])]
 
 
+def _says_little(term: str) -> bool:
+    return len(term) == 1 or term[0].isdigit()
+
+
 def _typical(store: Store, snapshot: Snapshot, best_first: np.ndarray) -> list[TypicalPage]:
-    keys = snapshot.keys[_one_a_story(snapshot, best_first)[:_TYPICAL]].tolist()
+    keys = snapshot.keys[_one_a_story(snapshot, best_first)[: 3 * _TYPICAL]].tolist()
     pages = store.catalog.pages.get(keys)
-    return [TypicalPage(pages[key].id, pages[key].heading) for key in keys if key in pages]
+    by_title: dict[str, TypicalPage] = {}
+    for page in (pages[key] for key in keys if key in pages):
+        by_title.setdefault(page.heading, TypicalPage(page.id, page.heading))
+    return list(by_title.values())[:_TYPICAL]
 
 
 def _keep(store: Store, groups: list[Group], members: list[str]) -> list[Group]:
