@@ -5,7 +5,8 @@ import numpy as np
 from pagekin.classifier.combinations import check_name
 from pagekin.classifier.selection import ranking, term_scores, text_field
 from pagekin.classifier.settings import Settings
-from pagekin.classifier.term_scores import BY_CLASS, SCORES
+from pagekin.classifier.term_scores import BY_CLASS, OF_VECTORS, OVERALL, SCORES
+from pagekin.classifier.term_table import TermTable
 from pagekin.classifier.vectoriser import Vectoriser
 from pagekin.core.errors import NotFoundError, UsageError
 from pagekin.core.explanation import Terms
@@ -16,7 +17,7 @@ from pagekin.store import Store
 
 
 def terms(store: Store, score: str, categories: list[str], limit: int) -> dict[str, Terms]:
-    """Under a score that is one number a term, a term goes to the category that uses it most often."""
+    """Each category is scored against the rest, on the terms that it uses at least as often as they do."""
     check_name("score", score, SCORES)
     if limit < 0:
         raise UsageError("The limit cannot be negative.")
@@ -24,22 +25,28 @@ def terms(store: Store, score: str, categories: list[str], limit: int) -> dict[s
     examples = text_field(material.examples)
     columns = _columns(examples.classes, categories)
     vectoriser, table = Vectoriser.fit(examples, Settings(weighting="ltc")), examples.table
-    scores, lexicon = (
-        term_scores(score, examples, vectoriser),
-        spell(material.labelled.snapshot, vectoriser.keys),
-    )
-    rates = table.by_class / np.maximum(table.class_sizes, 1)
-    needed = table.frequencies / table.pages if score in BY_CLASS else rates.max(axis=1)
+    lexicon = spell(material.labelled.snapshot, vectoriser.keys)
+    unlabelled = term_scores(score, examples, vectoriser) if score in OF_VECTORS else None
     sign = -1 if score == "term-entropy" else 1  # it is ranked by its negative
     found = {}
     for column in columns:
-        own = np.flatnonzero(rates[:, column] >= needed)
-        values = scores[own, column] if score in BY_CLASS else scores[own]
+        own = _against_the_rest(table, column)
+        values = (BY_CLASS | OVERALL)[score](own) if unlabelled is None else unlabelled[own.columns]
+        values = values[:, 0] if score in BY_CLASS else values
         found[examples.classes[column]] = [
-            (lexicon.term(int(own[place])), round(sign * float(values[place]), 6))
-            for place in ranking(score, values, table.frequencies[own])[:limit]
+            (lexicon.term(int(own.columns[place])), round(sign * float(values[place]), 6))
+            for place in ranking(score, values, own.frequencies)[:limit]
         ]
     return found
+
+
+def _against_the_rest(table: TermTable, column: int) -> TermTable:
+    """A table of two classes, whose columns are rows of the whole table."""
+    inside, size = table.by_class[:, column].astype(float), table.class_sizes[column]
+    rows = np.flatnonzero(inside * table.pages >= table.frequencies * size)
+    inside, frequencies = inside[rows], table.frequencies[rows]
+    sizes = np.array([size, table.pages - size])
+    return TermTable(rows, frequencies, np.c_[inside, frequencies - inside], sizes, table.pages)
 
 
 def _columns(classes: list[str], categories: list[str]) -> list[int]:

@@ -8,16 +8,13 @@ from pagekin.classifier.comparing import Contender
 from pagekin.jobs.compare import Comparison
 from pagekin.web.plots import Axis, Series, chart
 from pagekin.web.reports import write_report
-from pagekin.web.templating import percent
 
 _COLOURS = 8  # past this many series, a legend could not tell them apart
 
 
 def write_comparison(path: Path, comparison: Comparison) -> None:
-    rows, accuracy = comparison.rows, Axis("Accuracy", format=lambda share: percent(share, 1))
-    speed, terms = (
-        Axis(title, log=True, format="{:,.0f}".format) for title in ("Pages a second", "Terms kept")
-    )
+    rows, accuracy = comparison.rows, Axis("Accuracy", format=lambda share: f"{100 * share:g}%")
+    speed, terms = (Axis(title, log=True, format=_short) for title in ("Pages a second", "Terms kept"))
     plots = {
         "speed": chart(
             "Accuracy against speed", _series(rows, lambda r: r.pages_per_second), speed, accuracy
@@ -48,3 +45,7 @@ def _series(rows: list[Contender], across: Callable[[Contender], float], lines: 
         for name, own, line in groups
         for ordered in [sorted(own, key=across)]
     ]
+
+
+def _short(count: float) -> str:
+    return f"{count / 1e6:g}M" if count >= 1e6 else f"{count / 1e3:g}k" if count >= 1e3 else f"{count:g}"
