@@ -109,7 +109,7 @@ def _disagreements(catalog: Catalog, snapshot: Snapshot) -> int:
     """Pages that a writer has changed since the snapshot are left out."""
     with catalog.db.read():
         rows = catalog.db.execute("SELECT key, version FROM pages WHERE NOT retired")
-        stored = np.fromiter(rows, np.dtype((np.int64, 2)))
+        stored: np.ndarray = np.fromiter(rows, np.dtype((np.int64, 2)))
         changed = np.r_[
             stored[stored[:, 1] > snapshot.version, 0], catalog.pages.removed_since(snapshot.version)
         ]

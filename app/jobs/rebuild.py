@@ -1,12 +1,13 @@
 """`rebuild`: a new index from the catalog alone."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from pagekin.core.errors import RETRAIN, DamagedError
 from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.arrayfile import ArrayFile
-from pagekin.indexer.index.snapshot import Snapshot
+from pagekin.indexer.index.snapshot import MANIFEST, Snapshot
 from pagekin.jobs.catching_up import index_changes
 from pagekin.jobs.workers import Progress, no_progress
 from pagekin.store import Store
@@ -26,9 +27,19 @@ def rebuild(
     catalog, libraries = store.catalog, analysis.library_versions()
     with store.index_lock("rebuild"):
         store.index_folder.mkdir(exist_ok=True)
+        _sweep(store.index_folder, [])
         writer = store.writer_over(Snapshot(analysis.digest, generation=_generation(store.index_folder)))
         total = catalog.pages.count()
-        index_changes(catalog, writer, analysis, jobs, lambda done, _: progress(done, total))
+
+        def after_block(done: int, _: int | None) -> None:
+            _sweep(store.index_folder, writer.files)
+            progress(done, total)
+
+        try:
+            index_changes(catalog, writer, analysis, jobs, after_block)
+        except BaseException:
+            _sweep(store.index_folder, [])
+            raise
         # The catalog goes first. After a kill here, the next command finds the index behind and remakes it.
         catalog.db.set("analysis", analysis.as_dict())
         writer.commit()
@@ -56,6 +67,15 @@ def retraining_notes(store: Store) -> list[str]:
     if model.key <= (catalog.db.get("outdated_models") or 0):
         return [f"Model {model.key} was trained with another version of a dictionary. {RETRAIN}"]
     return []
+
+
+def _sweep(folder: Path, wanted: list[str]) -> None:
+    """Frees the disk of segments that are merged away or abandoned. Those that searchers use stay."""
+    manifest = (folder / MANIFEST).read_bytes() if (folder / MANIFEST).is_file() else b""
+    for path in folder.glob("*.segment*"):
+        if path.name not in wanted and path.name.encode() not in manifest:
+            with suppress(OSError):  # Windows keeps a mapped file
+                path.unlink()
 
 
 def _generation(folder: Path) -> int:

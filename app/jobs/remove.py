@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from pagekin.core.errors import PagekinError, UsageError
+from pagekin.core.errors import DamagedError, PagekinError, UsageError
 from pagekin.core.urls import site_of
 from pagekin.store import Store
 
@@ -30,7 +28,8 @@ def remove(
     catalog = store.catalog
     if bool(pages) == bool(any(site.strip() for site in sites) or (query or "").strip()):
         raise UsageError("Choose the pages by id, or with --site or --query.")
-    with store.index_writer("remove") as writer:
+    # By id it needs no index, so a damaged page that stops `rebuild` can always be removed.
+    with store.index_lock("remove") if pages else store.index_writer("remove"):
         found = catalog.pages.find(pages)
         if pages:
             keys = sorted({key for own in found.values() for key in own})
@@ -45,10 +44,10 @@ def remove(
             if with_labels and not labelled:
                 raise LabelledPagesError(result)
             catalog.pages.remove(keys)
-        writer.delete(np.array(keys))
-        writer.version = catalog.pages.version
-        writer.merge(settle=True)
-        writer.commit()
+    try:
+        store.snapshot()  # brings the index up to the catalog
+    except DamagedError as error:
+        raise DamagedError(f"The pages were removed. {error}") from error
     return result
 
 

@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -99,9 +98,10 @@ def map_blocks(
         with ThreadPoolExecutor(workers) as pool:
             yield from map_ahead(lambda block: pool.submit(task, block), chain(first, blocks), workers + 1)
     else:
+        processes = process_pool(workers)
         try:
             yield from map_ahead(
-                partial(process_pool(workers).submit, task), chain(first, blocks), 2 * workers
+                lambda block: processes.submit(task, block), chain(first, blocks), 2 * workers
             )
         except BrokenExecutor as error:
             raise PagekinError(WORKER_DIED) from error

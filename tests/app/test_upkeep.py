@@ -87,6 +87,24 @@ def test_damage_in_the_catalog_is_found(trained, sql, remedy):
         assert trained.add([record(99)]).added == 1 and trained.check().ok
 
 
+def test_a_damaged_page_can_be_removed_when_the_index_is_lost_too(trained):
+    trained.store.catalog.db.execute("UPDATE contents SET data = x'00' WHERE page = 100")
+    shutil.rmtree(trained.store.index_folder)
+    with pytest.raises(DamagedError, match="'p99'"):
+        trained.rebuild()
+    with pytest.raises(DamagedError, match=r"were removed.*rebuild"):
+        trained.remove("p99")
+    assert trained.rebuild().pages == 379 and trained.check().ok
+
+
+def test_a_failed_rebuild_gives_its_disk_space_back(trained, small_blocks):
+    before = set(trained.store.index_folder.iterdir())
+    trained.progress = lambda done, total: 1 / (done < 100)
+    with pytest.raises(ZeroDivisionError):
+        trained.rebuild(jobs=1)
+    assert set(trained.store.index_folder.iterdir()) == before
+
+
 @pytest.mark.parametrize("kept", [0, 0.5])
 def test_a_catalog_cut_short_gives_a_plain_error(trained, kept):
     trained.close()
