@@ -17,7 +17,7 @@ class Settings:
     select: str = ""  # NAME:COUNT
     vote: str = "similarity"
     distance: str = "cosine"
-    threshold: str = ""  # by default the top class, or `scut` where pages have several labels
+    threshold: str = ""  # by default the top class, or `fcut` where pages have several labels
 
     fields: tuple[float, ...] = (1.0, 0.0, 0.0, 0.0, 0.0, 0.0)  # in the order of FIELD_NAMES
     idf_power: float = 1.0

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 _LEAST_F1 = 0.1
+_LEAST_SHARE = 0.1
 _NEVER = 2.0
 
 
@@ -49,6 +50,17 @@ def _scut(shares: np.ndarray, targets: np.ndarray, _: str) -> Cut:
     return Cut(np.array([1]), np.array([own if score >= _LEAST_F1 else common for own, score in found]))
 
 
+def _fcut(shares: np.ndarray, targets: np.ndarray, _: str) -> Cut:
+    """Half of each class's best held-out F1: where a calibrated probability starts to raise F1.
+
+    It is far steadier than the threshold that gave that F1, which rests on a page or two.
+    """
+    if not len(shares):
+        return _scut(shares, targets, "")
+    best = [_best_threshold(column, wanted)[1] for column, wanted in zip(shares.T, targets.T, strict=True)]
+    return Cut(np.array([1]), np.maximum(np.array(best) / 2, _LEAST_SHARE))
+
+
 def _best_threshold(shares: np.ndarray, wanted: np.ndarray) -> tuple[float, float]:
     order = np.argsort(-shares, kind="stable")
     ordered = np.r_[shares[order], 0]
@@ -69,12 +81,17 @@ def _pcut(shares: np.ndarray, targets: np.ndarray, _: str) -> Cut:
     return Cut(np.array([1]), (ordered[sizes, classes] + ordered[sizes + 1, classes]) / 2)
 
 
-CUTS: dict[str, Callable[[np.ndarray, np.ndarray, str], Cut]] = {"rcut": _rcut, "pcut": _pcut, "scut": _scut}
+CUTS: dict[str, Callable[[np.ndarray, np.ndarray, str], Cut]] = {
+    "rcut": _rcut,
+    "pcut": _pcut,
+    "scut": _scut,
+    "fcut": _fcut,
+}
 
 
 def fit_cut(rule: str, shares: np.ndarray, targets: np.ndarray, several_labels: bool) -> Cut:
     """`rule` is NAME or NAME:ARGUMENT; `shares` and `targets` are of held-out pages."""
     if not rule and not several_labels:
         return Cut.best(1, shares.shape[1])
-    name, _, argument = (rule or "scut").partition(":")
+    name, _, argument = (rule or "fcut").partition(":")
     return CUTS[name](shares, targets, argument)

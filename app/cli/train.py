@@ -27,7 +27,9 @@ def train(
     ] = None,
     vote: Annotated[str | None, Option(help="similarity, majority or average.")] = None,
     distance: Annotated[str | None, Option(help="cosine or euclidean.")] = None,
-    threshold: Annotated[str | None, Option(help="From scores to labels: rcut:R, pcut or scut.")] = None,
+    threshold: Annotated[
+        str | None, Option(help="From scores to labels: rcut:R, pcut, scut or fcut.")
+    ] = None,
     min_confidence: o.MinConfidence = None,
     precision: o.Precision = None,
     json: o.Json = False,
