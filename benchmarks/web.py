@@ -1,8 +1,8 @@
 """The web server on sogou's training half: search over HTTP, and search under load.
 
-The first row sends the search benchmark's 200 queries, one after another on one connection, to `pagekin serve`
-in its own process. Each answer has the top 10 with snippets, and the facets. Stock Whoosh parses and answers the
-same queries in this process, with its own highlighter. Each time is the total of the best pass.
+The first row sends the search benchmark's 200 queries, one after another on one connection, to a server in
+its own process. Each answer has the top 10 with snippets, and the facets. Stock Whoosh parses and answers
+the same queries in this process, with its own highlighter. Each time is the total of the best pass.
 
 For the second row 32 clients search for a minute, while other processes take turns to `add` pages of the test
 half and to `reclassify`. The threshold changes with each run, and so does the number of predicted pages. An
@@ -29,7 +29,7 @@ from urllib.parse import urlencode, urlsplit
 import orjson
 
 from benchmarks.report import Row, seconds
-from benchmarks.search import queries, stock_index, stock_query, stock_search
+from benchmarks.search import queries, stock_index, stock_query
 from pagekin import Collection
 
 _COMMAND = [sys.executable, "-m", "pagekin"]
@@ -59,13 +59,21 @@ def against_whoosh(data: Path, address: str, texts: list[str]) -> Row:
         ours = seconds(lambda: [_search(connection, text) for text in texts], 5)
     stock = stock_index(data)
     with stock.searcher() as searcher:
-        theirs = seconds(lambda: [stock_search(searcher, stock_query(stock, t), True) for t in texts], 2)
+        theirs = seconds(lambda: [_stock_search(searcher, stock_query(stock, text)) for text in texts], 2)
     each = 1000 / len(texts)
     return Row(
         "Search with snippets over HTTP, against stock Whoosh in-process",
         f"{theirs / ours:.1f}x ({ours * each:.3g} ms a query against {theirs * each:.3g} ms)",
         "5x or more",
     )
+
+
+def _stock_search(searcher: Any, query: Any) -> tuple[dict[str, int], list[tuple[str, str]]]:
+    from whoosh.sorting import Count
+
+    found = searcher.search(query, limit=10, groupedby="category", maptype=Count)
+    # When it groups, Whoosh ignores the limit.
+    return found.groups(), [(hit["id"], hit.highlights("words", top=1)) for hit in found[:10]]
 
 
 def under_load(data: Path, collection: Collection, address: str, texts: list[str]) -> Row:

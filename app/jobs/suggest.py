@@ -57,7 +57,8 @@ def suggest(store: Store, wanted: int | None = None) -> list[Group]:
     assigned = [clusters.assign(snapshot_counts(snapshot, block)) for block in _blocks(snapshot, rows)]
     numbers, cosines = map(np.concatenate, zip(*assigned, strict=True))
     sizes, lexicon = np.bincount(numbers[numbers >= 0]), spell(snapshot, clusters.keys)
-    groups, members = [], []
+    groups: list[Group] = []
+    members = []
     for cluster in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)].tolist():
         own = rows[numbers == cluster][np.argsort(-cosines[numbers == cluster], kind="stable")]
         terms = [lexicon.term(term) for term in clusters.telling_terms(cluster, 3 * _TERMS).tolist()]
@@ -73,7 +74,7 @@ def last_groups(store: Store) -> list[tuple[Group, int]]:
     with store.catalog.db.read():
         catalog = store.catalog
         kept = catalog.db.get(_SETTING) or []
-        unlabelled = np.setdiff1d(catalog.pages.keys(), catalog.labels.sets_by_page()[0]) if kept else []
+        unlabelled = np.setdiff1d(catalog.pages.keys(), catalog.labels.sets_by_page()[0])
     return [
         (
             Group(**group | {"typical": [TypicalPage(**page) for page in group["typical"]]}),

@@ -9,7 +9,7 @@ from pagekin.core.errors import PagekinError
 from pagekin.indexer.search.results import UNKNOWN
 from pagekin.jobs.export import StoredPage
 from pagekin.jobs.why import why
-from pagekin.web.listings import as_tree, choices, facet_rows, given_categories, titled
+from pagekin.web.listings import as_tree, choices, facet_rows, given_categories, titled, without_echo
 from pagekin.web.parameters import MOST_OFFSET, Search
 from pagekin.web.responses import Served, render
 
@@ -25,7 +25,7 @@ def directory(request: Request, collection: Served) -> Response:
     tree = as_tree([(name, count) for name, count in counts.items() if name != UNKNOWN])
     tops = [name for name, _ in tree if "/" not in name]
     previews = {
-        name: collection.search(categories=name, sort="date", limit=_PREVIEW_PAGES, snippets=False).hits
+        name: collection.search(categories=name, sort="confidence", limit=_PREVIEW_PAGES, snippets=False).hits
         for name in tops[:_PREVIEWED]
     }
     children: dict[str, list[str]] = {}
@@ -56,7 +56,7 @@ def search(request: Request, collection: Served, asked: Annotated[Search, Query(
         "search.html",
         asked=asked,
         found=found,
-        hits=titled(collection, found.hits),
+        hits=titled(collection, [without_echo(hit) for hit in found.hits]),
         facets=facets,
         has_more=asked.limit > 0 and asked.offset + asked.limit < min(found.results, MOST_OFFSET + 1),
     )

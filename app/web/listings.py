@@ -25,6 +25,14 @@ def titled(collection: Collection, hits: Sequence[Hit]) -> list[Hit]:
     return [replace(hit, title=hit.title or headings.get(hit.id) or hit.id) for hit in hits]
 
 
+def without_echo(hit: Hit) -> Hit:
+    """A page's text often opens with its title and date, which a hit shows anyway."""
+    rest = hit.snippet.removeprefix(hit.title + "\n").removeprefix(hit.date + "\n")
+    cut = len(hit.snippet) - len(rest)
+    spans = tuple((max(start - cut, 0), end - cut) for start, end in hit.highlights if end > cut)
+    return replace(hit, snippet=rest, highlights=spans)
+
+
 def facet_rows(counts: Mapping[str, int], ticked: Sequence[str], limit: int) -> list[tuple[str, int]]:
     """The largest values, and the ticked ones even where they have no hits."""
     return [(name, counts.get(name, 0)) for name in dict.fromkeys([*[*counts][:limit], *ticked]) if name]

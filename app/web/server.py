@@ -60,7 +60,8 @@ class Server:
     def _warm_up(self) -> None:
         """Loads the dictionary, the model and its kernels before anyone waits for them."""
         with suppress(PagekinError):  # whoever needs the missing part will be told
-            hits = self._collection.search("网页 OR page OR NOT page", limit=1).hits
+            self._collection.search("网页 pages")
+            hits = self._collection.search(limit=1).hits
             self._collection.classify([{"text": hit.snippet} for hit in hits], explain=True, jobs=1)
 
 

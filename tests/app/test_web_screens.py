@@ -94,6 +94,13 @@ def test_paging_reaches_each_hit_once_and_keeps_the_filters(client):
     assert len(seen) == len(set(seen)) == 24
 
 
+def test_a_snippet_does_not_repeat_the_title(tmp_path):
+    collection = Collection(tmp_path / "c")
+    collection.add({"title": "Moon base", "text": "Moon base\nLife on the moon."})
+    (snippet,) = tree(client_of(collection).get("/search?q=moon")).xpath("//article/p")
+    assert (snippet.text_content(), snippet.xpath("mark/text()")) == ("Life on the moon.", ["moon"])
+
+
 def test_skipping_through_the_queue_shows_each_page_once(tmp_path):
     client, seen, links = client_of(unlabelled(tmp_path / "c", 9)), [], ["/review"]
     while links:
