@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from pkgutil import resolve_name
 from typing import Any
 
+import numpy as np
+
 import pagekin
 from pagekin.core.errors import PagekinError, UsageError
 from pagekin.jobs.workers import map_ahead
@@ -27,18 +29,28 @@ def map_on_cluster(address: str, task: Callable, blocks: Iterable) -> Iterator:
     with _connected(address) as client:
         threads = _check_workers(client, address)
         # Scattered data dies with its workers. As a task, the scheduler can make it again.
-        shared = client.submit(pickle.loads, pickle.dumps(task), pure=False)
+        shared = client.submit(pickle.loads, _packed(task), pure=False)
 
-        def submit(block: Any) -> Any:
-            # As bytes, or Dask would walk through every record looking for futures.
-            return client.submit(_work, pagekin.__version__, shared, pickle.dumps(block), pure=False)
+        def submit(numbered: tuple[int, Any]) -> Any:
+            # Left alone, Dask would pile the blocks on the one worker that has the model already.
+            number, block = numbered
+            slots = [worker for worker, count in sorted(client.nthreads().items()) for _ in range(count)]
+            place = {"workers": slots[number % len(slots)], "allow_other_workers": True} if slots else {}
+            return client.submit(_work, pagekin.__version__, shared, _packed(block), pure=False, **place)
 
-        yield from map_ahead(submit, blocks, 2 * threads + 1, lambda job: _result(client, address, job))
+        yield from map_ahead(
+            submit, enumerate(blocks), 2 * threads + 1, lambda job: _result(client, address, job)
+        )
 
 
-def _work(version: str, task: Callable, block: bytes) -> bytes:
+def _packed(value: Any) -> np.ndarray:
+    """Dask passes an array on without copying it, and without searching every record for futures."""
+    return np.frombuffer(pickle.dumps(value, pickle.HIGHEST_PROTOCOL), np.uint8)
+
+
+def _work(version: str, task: Callable, block: np.ndarray) -> bytes:
     _check_version("A worker that joined", pagekin.__version__, version)
-    return pickle.dumps(task(pickle.loads(block)))
+    return pickle.dumps(task(pickle.loads(block.data)))
 
 
 def _result(client: Any, address: str, job: Any) -> Any:
