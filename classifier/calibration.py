@@ -9,7 +9,7 @@ from pagekin.classifier.blend import probabilities
 _STRENGTH = 10.0
 _STRANGE_SHARE = 0.02  # held-out pages that lie further than usual from every labelled page
 _NEWTON_STEPS = 30
-_MIX = np.array([0.0, 1.0, 1.0, 0.5])  # of the page features, in standard deviations
+_MIX = np.array([0.0, 0.6, 1.0, 0.25])  # of the page features, in standard deviations
 _AS_IS = np.array([0.0, 1.0, 0.0, 0.0])
 _HOPELESS = -7.0  # log-odds; classes this unlikely are nearly all, and teach nothing
 

@@ -1,0 +1,49 @@
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.topics import topic_pages, trained
+
+ROOT = Path(__file__).parent.parent
+FOLDERS = ["core", "crawler", "corpora", "indexer", "classifier", "app"]
+
+
+def imported_folders(path):
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            for name in (
+                [node.module or ""] if isinstance(node, ast.ImportFrom) else [a.name for a in node.names]
+            ):
+                top, folder, *_ = [*name.split("."), ""]
+                if top == "pagekin":
+                    yield folder if folder in FOLDERS else "app"
+
+
+@pytest.mark.parametrize("folder", FOLDERS)
+def test_a_folder_imports_only_from_those_below_it(folder):
+    allowed = set(FOLDERS[: FOLDERS.index(folder) + 1])
+    paths = list((ROOT / folder).rglob("*.py"))
+    assert paths and not [path for path in paths if not set(imported_folders(path)) <= allowed]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["--help"],
+        ["info", "c"],
+        ["search", "c", "熊猫"],
+        ["label", "c", "x", "--page", "p0"],
+        ["add", "c", "-"],
+    ],
+)
+def test_light_commands_load_no_heavy_library(tmp_path, arguments):
+    trained(tmp_path / "c", topic_pages({"a": 3, "b": 3})).close()
+    command = [sys.executable, "-X", "importtime", "-m", "pagekin", *arguments]
+    done = subprocess.run(
+        command, cwd=tmp_path, input='{"text": "a"}', capture_output=True, text=True, check=True
+    )
+    loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "typer" in loaded and not loaded & {"numba", "scipy", "sklearn"}
