@@ -126,7 +126,8 @@ def stock_search(searcher: Any, query: Any, snippets: bool = False) -> tuple[int
 
     found = searcher.search(query, limit=10, groupedby="category", maptype=Count)
     counts = found.groups()
-    top = [(hit["id"], hit.highlights("words", top=1)) if snippets else hit.docnum for hit in found]
+    # When it groups, Whoosh ignores the limit.
+    top = [(hit["id"], hit.highlights("words", top=1)) if snippets else hit.docnum for hit in found[:10]]
     return sum(counts.values()), counts, top
 
 

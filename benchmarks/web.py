@@ -29,7 +29,7 @@ from urllib.parse import urlencode, urlsplit
 import orjson
 
 from benchmarks.report import Row, seconds
-from benchmarks.search import queries, stock_index, stock_query
+from benchmarks.search import queries, stock_index, stock_query, stock_search
 from pagekin import Collection
 
 _COMMAND = [sys.executable, "-m", "pagekin"]
@@ -59,21 +59,15 @@ def against_whoosh(data: Path, address: str, texts: list[str]) -> Row:
         ours = seconds(lambda: [_search(connection, text) for text in texts], 5)
     stock = stock_index(data)
     with stock.searcher() as searcher:
-        theirs = seconds(lambda: [_stock_search(searcher, stock_query(stock, text)) for text in texts], 2)
+        theirs = seconds(
+            lambda: [stock_search(searcher, stock_query(stock, text), True) for text in texts], 2
+        )
     each = 1000 / len(texts)
     return Row(
         "Search with snippets over HTTP, against stock Whoosh in-process",
         f"{theirs / ours:.1f}x ({ours * each:.3g} ms a query against {theirs * each:.3g} ms)",
         "5x or more",
     )
-
-
-def _stock_search(searcher: Any, query: Any) -> tuple[dict[str, int], list[tuple[str, str]]]:
-    from whoosh.sorting import Count
-
-    found = searcher.search(query, limit=10, groupedby="category", maptype=Count)
-    # When it groups, Whoosh ignores the limit.
-    return found.groups(), [(hit["id"], hit.highlights("words", top=1)) for hit in found[:10]]
 
 
 def under_load(data: Path, collection: Collection, address: str, texts: list[str]) -> Row:

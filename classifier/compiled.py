@@ -11,7 +11,10 @@ from numba.extending import intrinsic
 from scipy import sparse
 
 Number = Any  # a NumPy scalar, which Numba types for itself
-kernel: Any = njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+_OPTIONS: Any = {"cache": True, "nogil": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
+kernel: Any = njit(**_OPTIONS)
+# For kernels that allocate nothing: counting references to their arrays would cost more than their work.
+lean: Any = njit(**_OPTIONS, _nrt=False)
 inlined: Any = njit(inline="always")
 
 

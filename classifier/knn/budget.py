@@ -5,15 +5,14 @@ from collections.abc import Callable
 from pagekin.classifier.knn.range_index import Budget, Neighbours, RangeIndex
 
 EXACT_BELOW = 3000  # labelled pages; pruning so few saves nothing
-SAMPLE_PAGES = 4000
-_SIMILARITY_KEPT = 0.985  # far steadier than accuracy, which a sample this size gives to about 0.2 points
-_ACCURACY_LOST = 0.0015
+SAMPLE_PAGES = 6000
+_SIMILARITY_KEPT = 0.98  # far steadier than accuracy, which a sample this size gives to about 0.2 points
+_ACCURACY_LOST = 0.002
 
 _SHORT_QUERIES = (Budget(32, 0, 1, 0.3), Budget(32, 0, 1, 0.2), Budget(64, 0, 1.5, 0.1))
 _LONG_QUERIES = (
-    Budget(24, 8, 1.4),
-    Budget(32, 12, 1.4),
-    Budget(48, 8, 1.6),
+    Budget(16, 0, 1),
+    Budget(24, 0, 1.4),
     Budget(48, 12, 2),
     Budget(48, 16, 3),
     Budget(64, 24, 3),

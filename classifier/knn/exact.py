@@ -2,94 +2,91 @@
 
 import numpy as np
 
-from pagekin.classifier.compiled import Number, Rows, kernel
-from pagekin.classifier.knn.heap import offer
+from pagekin.classifier.compiled import Number, Rows, lean
 from pagekin.classifier.knn.layout import LEVELS, Layout
-from pagekin.classifier.knn.scan import accumulate, prefetch_row, similarity
+from pagekin.classifier.knn.pruned import Found
+from pagekin.classifier.knn.scan import Scratch, accumulate, rescore
 
 _ROUNDING = np.float32(1e-5)  # more than float32 sums can be off
-_HEAD_SHARE = 0.8  # of the floor, that a usual page's bound may take
+_HEAD_SHARE = 0.55  # of the floor, that a usual page's bound may take
+_ROW_COST = 3  # of rescoring one term of a page, in postings
 _CHUNK = 32
 
 
-@kernel
+@lean
 def search_exact(
-    layout: Layout, bits: int, queries: Rows, live: np.ndarray, floors: np.ndarray, neighbours: np.ndarray
+    layout: Layout,
+    bits: int,
+    queries: Rows,
+    rows: np.ndarray,
+    dead: np.ndarray,
+    scratch: Scratch,
+    found: Found,
 ) -> None:
-    """Fills each query's heap of `neighbours`, which starts at zero.
+    """Makes the neighbours in these `rows` of `found`, which a pruned search has filled, the true ones.
 
-    Weights are not negative, and no floor is above its query's true k-th similarity. A page's
-    similarity is at most its sum over the other terms plus |query within head| * |page within head|,
-    so only the pages whose bound reaches the floor are scored.
+    Weights are not negative. The k-th similarity found so far is a floor. A page's similarity is at most
+    its sum over the other terms plus |query within head| * |page within head|, so only the pages whose
+    bound reaches the floor are scored.
     """
-    term_entries, entry_offsets, postings = layout.term_entries, layout.entry_offsets, layout.postings
-    offsets, terms, weights, levels = (
-        layout.row_offsets,
-        layout.row_terms,
-        layout.row_weights,
-        layout.term_levels,
-    )
-    page_count, step, one = len(live), np.float32(1 / ((1 << 32 - bits) - 1)), np.uint64(1)
-    row_cost = 40 + len(terms) / max(page_count, 1)
-    sums = np.zeros(page_count, np.float32)
-    spread = np.zeros(len(term_entries), np.float32)
-    squares, sizes = np.empty(LEVELS + 1, np.float32), np.empty(LEVELS + 1, np.int64)
-    survivors = np.empty(page_count + 1, np.uint32)
-    for query in range(len(queries.offsets) - 1):
+    term_entries, offsets, levels = layout.term_entries, layout.entry_offsets, layout.term_levels
+    pages, step, one = len(layout.row_offsets) - 1, np.float32(1 / ((1 << 32 - bits) - 1)), np.uint64(1)
+    row_cost = 100 + _ROW_COST * len(layout.row_terms) / max(pages, 1)
+    sums, spread = scratch.sums, scratch.spread
+    for query in rows:
         first, last = np.uint64(queries.offsets[query]), np.uint64(queries.offsets[query + 1])
-        squares[:], sizes[:] = 0, 0
         for i in range(first, last):
-            term, weight = queries.terms[i], queries.weights[i]
-            spread[term] = weight
-            squares[levels[term]] += weight * weight
-            sizes[levels[term]] += entry_offsets[term_entries[term + one]] - entry_offsets[term_entries[term]]
-        for level in range(1, LEVELS):
-            squares[level] += squares[level - 1]
-            sizes[level] += sizes[level - 1]
-        floor = max(floors[query] - _ROUNDING, np.float32(1e-30))
-        head, done = LEVELS - 1, LEVELS + 1
-        while head >= 0 and np.sqrt(squares[head]) * layout.usual_head_norms[head] > _HEAD_SHARE * floor:
-            head -= 1
-
-        while True:
+            spread[queries.terms[i]] = queries.weights[i]
+        floor = max(np.int32(found.similarities[query, -1]).view(np.float32) - _ROUNDING, np.float32(1e-30))
+        done, count = LEVELS + 1, 0
+        for head in range(LEVELS - 1, -2, -1):
+            squares, skipped = np.float32(0), 0
+            for i in range(first, last):
+                term = queries.terms[i]
+                if levels[term] <= head:
+                    squares += queries.weights[i] ** 2
+                    skipped += offsets[term_entries[term + one]] - offsets[term_entries[term]]
+            length = np.sqrt(squares)
+            if length * layout.usual_head_norms[max(head, 0)] > _HEAD_SHARE * floor:
+                continue
             for i in range(first, last):
                 term = queries.terms[i]
                 if head < levels[term] < done:
-                    start, stop = entry_offsets[term_entries[term]], entry_offsets[term_entries[term + one]]
-                    accumulate(postings, start, stop, queries.weights[i] * step, bits, sums)
-            length = np.sqrt(squares[head]) if head >= 0 else np.float32(0)
-            norms = layout.head_norms[max(head, 0)]
-            count = _survivors(sums, norms, length, floor, live, survivors)
-            if head < 0 or count * row_cost <= sizes[head] + page_count:
+                    start, stop = offsets[term_entries[term]], offsets[term_entries[term + one]]
+                    accumulate(layout.postings, start, stop, queries.weights[i] * step, bits, sums, 0)
+            for page in dead[len(layout.range_offsets) :]:
+                sums[page] = -2
+            done = head + 1
+            most = int((skipped + pages) / row_cost) + found.pages.shape[1] if skipped else pages
+            count = _survivors(sums, layout.head_norms[max(head, 0)], length, floor, most, scratch.items)
+            if count <= most:
                 break
-            head, done = max(head - 2, -1), head + 1  # too many to rescore: skip fewer terms
-
-        heap = neighbours[query]
-        for n in range(count):
-            if n + 4 < count:
-                prefetch_row(layout, np.uint64(survivors[n + 4]))
-            page = np.uint64(survivors[n])
-            if sums[page] + length * norms[page] >= floor:
-                score = similarity(offsets, terms, weights, page, spread)
-                if score >= floor:
-                    floor = max(floor, offer(heap, score, page) - _ROUNDING)
-        sums[:] = 0
+        rescore(layout, scratch, count, found.similarities[query], found.pages[query])
+        for page in range(np.uint64(pages)):
+            sums[page] = 0
         for i in range(first, last):
             spread[queries.terms[i]] = 0
 
 
-@kernel
+@lean
 def _survivors(
-    sums: np.ndarray, norms: np.ndarray, length: float, floor: float, live: np.ndarray, found: np.ndarray
+    sums: np.ndarray, norms: np.ndarray, length: float, floor: float, most: int, found: np.ndarray
 ) -> Number:
+    """Counts the pages whose bound reaches the floor, and lists them unless they are more than `most`."""
+    total = _count(sums, norms, length, floor, 0, len(norms))
     count = np.uint64(0)
-    for first in range(0, len(sums), _CHUNK):
-        begin, end = np.uint64(first), np.uint64(min(first + _CHUNK, len(sums)))
-        above = np.int32(0)
-        for page in range(begin, end):
-            above = np.int32(above + np.int32(sums[page] + length * norms[page] >= floor))
-        if above:
-            for page in range(begin, end):
+    for first in range(0, len(norms) if total <= most else 0, _CHUNK):
+        end = min(first + _CHUNK, len(norms))
+        if _count(sums, norms, length, floor, first, end):
+            for page in range(np.uint64(first), np.uint64(end)):
                 found[count] = page
-                count += np.uint64((sums[page] + length * norms[page] >= floor) & live[page])
-    return np.int64(count)
+                count += np.uint64(sums[page] + length * norms[page] >= floor)
+    return np.int64(count) if total <= most else np.int64(total)
+
+
+@lean
+def _count(sums: np.ndarray, norms: np.ndarray, length: float, floor: float, start: int, stop: int) -> Number:
+    above = np.int32(0)
+    for page in range(np.uint64(start), np.uint64(stop)):
+        above = np.int32(above + np.int32(sums[page] + length * norms[page] >= floor))
+    return above

@@ -9,15 +9,14 @@ from pagekin.classifier.compiled import Rows, frozen, kernel
 from pagekin.indexer.ragged import offsets_of, owners
 
 # The exact search may skip the commonest terms: as many as one of these.
-HEAD_SIZES = (8, 32, 128, 256, 512, 1024, 2048, 4096)
+HEAD_SIZES = (16, 32, 64, 128, 256, 512, 1024, 2048)
 LEVELS = len(HEAD_SIZES)
 
 
 class Layout(NamedTuple):
     range_offsets: np.ndarray  # pages are numbered by range
     term_entries: np.ndarray  # offsets into the directory, which has an entry for each term and range
-    entry_ranges: np.ndarray
-    entry_centroids: np.ndarray  # the term's weight in the range's unit centroid, in 65,535ths
+    entries: np.ndarray  # the term's weight in the range's unit centroid, over the range's 16-bit number
     entry_offsets: np.ndarray  # into `postings`
     postings: np.ndarray  # a rounded weight in the high bits, over a page number
     row_offsets: np.ndarray  # each page's whole vector, for rescoring
@@ -54,7 +53,7 @@ class Layout(NamedTuple):
 
     def is_sound(self) -> bool:
         """Whether every index stays inside its array, as the kernels assume."""
-        pages, terms, entries = self.page_count, self.term_count, len(self.entry_ranges)
+        pages, terms, entries = self.page_count, self.term_count, len(self.entries)
         offsets = (
             (self.range_offsets, pages),
             (self.term_entries, entries),
@@ -62,7 +61,7 @@ class Layout(NamedTuple):
             (self.row_offsets, len(self.row_terms)),
         )
         indices = (
-            (self.entry_ranges, len(self.range_offsets) - 1),
+            (self.entries & np.uint32(0xFFFF), len(self.range_offsets) - 1),
             (self.postings & np.uint32((1 << self.page_bits) - 1), pages),
             (self.row_terms, terms),
             (self.term_levels, LEVELS + 1),
@@ -71,7 +70,7 @@ class Layout(NamedTuple):
             all(array.ndim == 1 for array in self if array is not self.head_norms)
             and all(len(a) and a[0] == 0 and a[-1] == end and (a[1:] >= a[:-1]).all() for a, end in offsets)
             and all(not len(array) or array.max() < limit for array, limit in indices)
-            and len(self.entry_centroids) == entries == len(self.entry_offsets) - 1
+            and entries == len(self.entry_offsets) - 1
             and len(self.row_weights) == len(self.row_terms)
             and len(self.term_levels) == terms
             and self.head_norms.shape == (LEVELS, pages)
@@ -79,7 +78,7 @@ class Layout(NamedTuple):
         )
 
 
-_TYPES = ("u4", "u4", "u2", "u2", "u4", "u4", "u4", "u4", "f4", "u1", "f4", "f4")
+_TYPES = ("u4", "u4", "u4", "u4", "u4", "u4", "u4", "f4", "u1", "f4", "f4")
 
 
 def page_bits(page_count: int) -> int:
@@ -108,9 +107,9 @@ def lay_out(vectors: sparse.csr_array, range_sizes: np.ndarray) -> Layout:
     page_ranges = owners(range_sizes).astype(np.uint16)
     term_entries, entry_ranges, entry_offsets, sums = _list_runs(postings, term_offsets, page_ranges, bits)
     lengths = np.sqrt(np.bincount(entry_ranges, sums * sums, len(range_sizes))) + 1e-9
-    centroids = np.ceil(sums * (65534 / lengths)[entry_ranges])
+    entries = np.ceil(sums * (65534 / lengths)[entry_ranges]).astype(np.uint32) << 16 | entry_ranges
     usual = np.quantile(head_norms, 0.9, axis=1) if pages else np.zeros(LEVELS)
-    directory = term_entries, entry_ranges, centroids, entry_offsets
+    directory = term_entries.copy(), entries, entry_offsets.copy()
     arrays = range_offsets, *directory, postings, *rows, levels, head_norms, usual
     return Layout.of(dict(zip(Layout._fields, arrays, strict=True)))
 

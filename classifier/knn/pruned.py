@@ -1,127 +1,207 @@
 """The top-k query pruned by class range: strongest terms, best ranges, then rescoring."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from pagekin.classifier.compiled import Number, Rows, kernel, prefetch
-from pagekin.classifier.knn.heap import item_of, offer
+from pagekin.classifier.compiled import Number, Rows, lean, prefetch
+from pagekin.classifier.knn.choosing import keep_best, shortlist, write_ranked
 from pagekin.classifier.knn.layout import Layout
-from pagekin.classifier.knn.scan import accumulate, rescore, sweep
+from pagekin.classifier.knn.scan import Scratch, accumulate, prefetch_span, rescore
+
+_ONE, _HALF, _LOW = np.uint64(1), np.uint64(32), np.uint64(0xFFFFFFFF)
+_AHEAD = np.uint64(6)  # runs
+_RANGE_MASK = np.uint32(0xFFFF)
+_SWEEP_GAIN = 12  # pages swept in the time that one posting is walked
 
 
-@kernel
+class Found(NamedTuple):
+    """A row a query, to be filled. Scores are float32 bits."""
+
+    pages: np.ndarray
+    similarities: np.ndarray
+    ranges: np.ndarray
+    range_scores: np.ndarray
+    missed: np.ndarray  # no page that was passed over has a greater sum
+
+
+@lean
+def choose_ranges(
+    layout: Layout, queries: Rows, term_budget: int, weakest: float, scratch: Scratch, found: Found
+) -> None:
+    """Fills in each query's ranges: those whose centroids are nearest to its strongest terms."""
+    term_entries, entries, sums = layout.term_entries, layout.entries, scratch.sums
+    for query in range(len(queries.offsets) - 1):
+        terms = _strongest_terms(layout, queries, query, term_budget, weakest, scratch)
+        for i in scratch.terms[:terms]:
+            term = np.uint64(queries.terms[i])
+            prefetch_span(entries, term_entries[term], term_entries[term + _ONE])
+        for i in scratch.terms[:terms]:
+            term = np.uint64(queries.terms[i])
+            accumulate(
+                entries, term_entries[term], term_entries[term + _ONE], queries.weights[i], 16, sums, 0
+            )
+        count = len(layout.range_offsets) - 1
+        for number in range(np.uint64(count)):
+            scratch.scores[number], scratch.items[number] = np.float32(sums[number]).view(np.int32), number
+            sums[number] = 0
+        count = keep_best(scratch.scores, scratch.items, count, found.ranges.shape[1], 0)
+        write_ranked(scratch.scores, scratch.items, count, found.range_scores[query], found.ranges[query])
+
+
+@lean
 def search_pruned(
     layout: Layout,
     bits: int,
     queries: Rows,
-    live: np.ndarray,
+    order: np.ndarray,
+    dead: np.ndarray,
     term_budget: int,
     weakest: float,
-    candidate_budget: int,
-    neighbours: np.ndarray,
-    ranges: np.ndarray,
+    pool: int,
+    scratch: Scratch,
+    found: Found,
 ) -> None:
-    """Fills each query's heap of `neighbours` and of `ranges`, which start at zero.
+    """Finds each query's neighbours in its ranges in `found`, or in all if that has no column for them.
 
-    Weights are not negative. Similarities are true ones, but a neighbour may be missed; with budgets
-    that cover every term, range and page, none is.
+    Weights are not negative, and `dead` pages are ascending. Similarities are true ones, but a
+    neighbour may be missed; with budgets that cover every term, range and page, none is.
     """
-    term_entries, entry_offsets, postings = layout.term_entries, layout.entry_offsets, layout.postings
-    entry_ranges, entry_centroids, range_offsets = (
-        layout.entry_ranges,
-        layout.entry_centroids,
-        layout.range_offsets,
-    )
-    range_count, mask, one = len(range_offsets) - 1, np.uint32((1 << bits) - 1), np.uint64(1)
-    every_range = ranges.shape[1] == 0
-    sums = np.zeros(len(live), np.float32)
-    spread = np.zeros(len(term_entries), np.float32)
-    range_scores = np.zeros(range_count, np.float32)
-    chosen = np.zeros(range_count, np.uint8)
-    strongest, candidates = np.empty(term_budget, np.uint64), np.empty(candidate_budget, np.uint64)
-    runs = np.empty((term_budget * (ranges.shape[1] + 1) + 1, 3), np.uint32)  # start, stop, query term
-    for query in range(len(queries.offsets) - 1):
+    spread, step = scratch.spread, np.float32(1 / ((1 << 32 - bits) - 1))
+    for query in order:
         first, last = np.uint64(queries.offsets[query]), np.uint64(queries.offsets[query + 1])
-        top = np.float32(0)
+        terms = _strongest_terms(layout, queries, query, term_budget, weakest, scratch)
         for i in range(first, last):
             spread[queries.terms[i]] = queries.weights[i]
-            top = max(top, queries.weights[i])
-        strongest[:] = 0
-        floor = least = np.float32(top * weakest)
-        for i in range(first, last):
-            if queries.weights[i] > least:
-                prefetch(term_entries, queries.terms[i])
-                least = max(floor, offer(strongest, queries.weights[i], i))
-        term_count = 0
-        for entry in strongest:
-            if entry:
-                strongest[term_count] = item_of(entry)
-                at = term_entries[queries.terms[item_of(entry)]]
-                prefetch(entry_ranges, at)
-                prefetch(entry_centroids, at)
-                prefetch(entry_offsets, at)
-                term_count += 1
-
-        run_count: Number = 0
-        covered: Number = 0
-        if every_range:
-            covered = len(live)
-            for i in strongest[:term_count]:
-                term = queries.terms[i]
-                runs[run_count, 0] = entry_offsets[term_entries[term]]
-                runs[run_count, 1] = entry_offsets[term_entries[term + one]]
-                runs[run_count, 2] = i
-                run_count += 1
+        if found.ranges.shape[1]:
+            count = _scan_ranges(layout, bits, queries, terms, found.ranges[query], dead, pool, scratch)
         else:
-            for i in strongest[:term_count]:
-                term, weight = queries.terms[i], queries.weights[i]
-                for at in range(np.uint64(term_entries[term]), np.uint64(term_entries[term + one])):
-                    range_scores[entry_ranges[at]] += weight * np.float32(entry_centroids[at])
-            best, least = ranges[query], np.float32(0)
-            for number in range(range_count):
-                if range_scores[number] > least:
-                    least = offer(best, range_scores[number], number)
-                range_scores[number], chosen[number] = 0, 0
-            for entry in best:
-                if entry:
-                    chosen[item_of(entry)] = 1
-                    covered += np.int64(range_offsets[item_of(entry) + one] - range_offsets[item_of(entry)])
-            for i in strongest[:term_count]:
-                term, room = queries.terms[i], run_count + len(best)
-                for at in range(np.uint64(term_entries[term]), np.uint64(term_entries[term + one])):
-                    slot = np.uint64(run_count)  # written always and kept if chosen: no branch to mispredict
-                    runs[slot, 0], runs[slot, 1], runs[slot, 2] = (
-                        entry_offsets[at],
-                        entry_offsets[at + one],
-                        i,
-                    )
-                    run_count = min(run_count + np.int64(chosen[entry_ranges[at]]), room)
-
-        visited: Number = 0
-        for run in range(run_count):
-            prefetch(postings, runs[run, 0])
-            visited += np.int64(runs[run, 1]) - np.int64(runs[run, 0])
-        for run in range(run_count):
-            accumulate(postings, runs[run, 0], runs[run, 1], queries.weights[runs[run, 2]], bits, sums)
-
-        candidates[:] = 0
-        least = np.float32(0)
-        if 3 * visited < covered:  # few pages were touched: walking the runs again beats a sweep
-            for run in range(run_count):
-                for i in range(np.uint64(runs[run, 0]), np.uint64(runs[run, 1])):
-                    page = np.uint32(postings[i] & mask)
-                    if sums[page] > least and live[page]:
-                        least = offer(candidates, sums[page], page)
-                    sums[page] = 0
-        elif every_range:
-            sweep(sums, 0, len(sums), live, least, candidates)
-            sums[:] = 0
-        else:
-            for entry in ranges[query]:
-                if entry:
-                    start = np.int64(range_offsets[item_of(entry)])
-                    stop = np.int64(range_offsets[item_of(entry) + one])
-                    least = sweep(sums, start, stop, live, least, candidates)
-                    sums[start:stop] = 0
-        rescore(layout, candidates, spread, neighbours[query])
+            count = _scan_all(layout, bits, queries, terms, dead, pool, scratch)
+        least = np.int32(0x7F000000 if count >= pool else 0)
+        for n in range(count):
+            least = min(least, scratch.scores[n])
+            prefetch(layout.row_offsets, scratch.items[n])
+        found.missed[query] = np.int32(least).view(np.float32) * step
+        rescore(layout, scratch, count, found.similarities[query], found.pages[query])
         for i in range(first, last):
             spread[queries.terms[i]] = 0
+
+
+@lean
+def _strongest_terms(
+    layout: Layout, queries: Rows, query: int, budget: int, weakest: float, scratch: Scratch
+) -> Number:
+    """Lists them in `scratch.terms`, and gives how many there are."""
+    first, last = np.uint64(queries.offsets[query]), np.uint64(queries.offsets[query + 1])
+    scores, items, size, top = scratch.scores, scratch.items, np.uint64(last - first), np.int32(0)
+    for n in range(size):
+        scores[n], items[n] = np.float32(queries.weights[first + n]).view(np.int32), first + n
+        top = max(top, scores[n])
+    floor = np.float32(np.int32(top).view(np.float32) * weakest).view(np.int32)
+    kept = keep_best(scores, items, np.int64(size), budget, 0) if size > budget else np.int64(size)
+    count = np.uint64(0)
+    for n in range(np.uint64(kept)):
+        scratch.terms[count] = items[n]
+        prefetch(layout.term_entries, queries.terms[items[n]])
+        count += np.uint64(scores[n] > floor)
+    return np.int64(count)
+
+
+@lean
+def _scan_ranges(
+    layout: Layout,
+    bits: int,
+    queries: Rows,
+    terms: int,
+    ranges: np.ndarray,
+    dead: np.ndarray,
+    pool: int,
+    scratch: Scratch,
+) -> Number:
+    """Lists the best pages of these ranges, which lie side by side in `sums` to fit the nearest cache."""
+    term_entries, entries, offsets, postings = (
+        layout.term_entries,
+        layout.entries,
+        layout.entry_offsets,
+        layout.postings,
+    )
+    starts, sums, runs, shifts = layout.range_offsets, scratch.sums, scratch.runs, scratch.shifts
+    covered: Number = 0
+    for number in ranges:
+        if number >= 0:
+            shifts[number] = covered + 1
+            covered += np.int64(starts[number + 1]) - np.int64(starts[number])
+    for i in scratch.terms[:terms]:
+        term = np.uint64(queries.terms[i])
+        prefetch_span(entries, term_entries[term], term_entries[term + _ONE])
+    count = np.uint64(0)
+    for i in scratch.terms[:terms]:
+        term, owner = np.uint64(queries.terms[i]), np.uint64(i) << _HALF
+        room = count + np.uint64(len(ranges))
+        for at in range(np.uint64(term_entries[term]), np.uint64(term_entries[term + _ONE])):
+            runs[count] = owner | at
+            count += np.uint64(shifts[np.uint32(entries[at] & _RANGE_MASK)] > 0)
+        count = min(count, room)
+    for run in runs[:count]:
+        prefetch(offsets, run & _LOW)
+    for run in runs[:count]:
+        prefetch(postings, offsets[run & _LOW])
+    for n in range(count):
+        run, ahead = runs[n], np.uint64(offsets[runs[min(n + _AHEAD, count - _ONE)] & _LOW])
+        for line in range(1, 5):
+            prefetch(postings, ahead + np.uint64(16 * line))
+        at, number = run & _LOW, np.uint32(entries[run & _LOW] & _RANGE_MASK)
+        shift = np.int64(shifts[number]) - 1 - np.int64(starts[number])
+        accumulate(
+            postings, offsets[at], offsets[at + _ONE], queries.weights[run >> _HALF], bits, sums, shift
+        )
+
+    for number in ranges:
+        if number >= 0:
+            for n in range(dead[number], dead[number + 1]):
+                sums[np.int64(shifts[number]) - 1 + dead[n] - starts[number]] = 0
+    scores, items = scratch.scores, scratch.items
+    kept = keep_best(scores, items, shortlist(sums.view(np.int32), covered, pool, scores, items), pool, 0)
+    for n in range(kept):
+        shift = 0
+        for number in ranges:
+            if number >= 0:
+                shift = (
+                    np.int64(starts[number]) + 1 - shifts[number] if items[n] + 1 >= shifts[number] else shift
+                )
+        items[n] += shift
+    for number in ranges:
+        shifts[number] = 0
+    return kept
+
+
+@lean
+def _scan_all(
+    layout: Layout, bits: int, queries: Rows, terms: int, dead: np.ndarray, pool: int, scratch: Scratch
+) -> Number:
+    term_entries, offsets, postings = layout.term_entries, layout.entry_offsets, layout.postings
+    sums, runs, scores, items = scratch.sums, scratch.runs, scratch.scores, scratch.items
+    visited: Number = 0
+    for n in range(terms):
+        term = np.uint64(queries.terms[scratch.terms[n]])
+        start, stop = np.uint64(offsets[term_entries[term]]), np.uint64(offsets[term_entries[term + _ONE]])
+        runs[n] = start << _HALF | stop
+        prefetch(postings, start)
+        visited += np.int64(stop - start)
+    for n in range(terms):
+        accumulate(
+            postings, runs[n] >> _HALF, runs[n] & _LOW, queries.weights[scratch.terms[n]], bits, sums, 0
+        )
+    for page in dead[len(layout.range_offsets) :]:
+        sums[page] = 0
+    pages = len(layout.row_offsets) - 1
+    if visited * _SWEEP_GAIN > pages:
+        return keep_best(scores, items, shortlist(sums.view(np.int32), pages, pool, scores, items), pool, 0)
+    count, mask = np.uint64(0), np.uint32((1 << bits) - 1)
+    for run in runs[:terms]:
+        for i in range(run >> _HALF, run & _LOW):
+            page = np.uint32(postings[i] & mask)
+            scores[count], items[count] = np.float32(sums[page]).view(np.int32), page
+            sums[page] = 0
+            count += _ONE
+    return keep_best(scores, items, np.int64(count), pool, 0)

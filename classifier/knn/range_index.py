@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.compiled import Rows, frozen
+from pagekin.classifier.compiled import Rows
 from pagekin.classifier.knn.exact import search_exact
-from pagekin.classifier.knn.heap import unpack
 from pagekin.classifier.knn.layout import Layout, lay_out
-from pagekin.classifier.knn.pruned import search_pruned
+from pagekin.classifier.knn.pruned import Found, choose_ranges, search_pruned
 from pagekin.classifier.knn.ranges import RANGE_PAGES, split_into_ranges
+from pagekin.classifier.knn.scan import Scratch
 
 
 class Budget(NamedTuple):
@@ -29,7 +29,8 @@ class Neighbours(NamedTuple):
     ranges: np.ndarray  # the ones searched; no columns if all were
 
 
-_FIRST_GUESS = Budget(24, 0, 1.5, 0.3)
+_FIRST_GUESS = Budget(48, 16, 2)
+_SHORT = 24  # terms a query
 
 
 @dataclass
@@ -58,18 +59,36 @@ class RangeIndex:
         layout, count = self.layout, queries.shape[0]
         if queries.shape[1] != layout.term_count or k < 1:
             raise ValueError("the queries do not fit this index")
-        rows = Rows.of(queries)
-        live = frozen(np.ones(layout.page_count, bool) if live is None else live, bool)
-        if live.shape != (layout.page_count,):
-            raise ValueError("the mask does not fit this index")
-        terms, range_budget, candidates, weakest = budget or _FIRST_GUESS
-        terms = max(1, min(int(terms), int(np.diff(queries.indptr).max(initial=0))))
+        longest = int(np.diff(queries.indptr).max(initial=0))
+        # Short queries are cheap to run whole, which settles most of them.
+        first_guess = Budget(longest, 0, 1 + 3 / k) if queries.nnz <= _SHORT * count else _FIRST_GUESS
+        terms, ranges, candidates, weakest = budget or first_guess
+        terms, ranges = max(1, min(int(terms), longest)), int(ranges) if 0 < ranges < self.range_count else 0
         pool = max(1, min(max(k, round(candidates * k)), layout.page_count))
-        heaps = np.zeros((count, k), np.uint64)
-        ranges = np.zeros((count, range_budget if 0 < range_budget < self.range_count else 0), np.uint64)
-        search_pruned(layout, layout.page_bits, rows, live, terms, float(weakest), pool, heaps, ranges)
+        found = Found(
+            np.full((count, k), -1, np.int32),
+            np.zeros((count, k), np.int32),
+            np.full((count, ranges), -1, np.int32),
+            np.zeros((count, ranges), np.int32),
+            np.empty(count, np.float32),
+        )
+        rows, dead, scratch = Rows.of(queries), self._dead(live), Scratch.for_search(layout, longest, ranges)
+        order = np.arange(count)
+        if ranges:
+            choose_ranges(layout, rows, terms, float(weakest), scratch, found)
+            order = np.argsort(found.ranges[:, 0], kind="stable")  # like queries in a row share the cache
+        search_pruned(
+            layout, layout.page_bits, rows, order, dead, terms, float(weakest), pool, scratch, found
+        )
+        similarities = found.similarities.view(np.float32)
         if budget is None:
-            floors = (heaps[:, 0] >> np.uint64(32)).astype(np.uint32).view(np.float32)
-            heaps[:] = 0
-            search_exact(layout, layout.page_bits, rows, live, floors, heaps)
-        return Neighbours(*unpack(heaps), unpack(ranges)[0])
+            unsure = (np.diff(queries.indptr) > terms) | (similarities[:, -1] < found.missed) | (ranges > 0)
+            search_exact(layout, layout.page_bits, rows, order[unsure[order]], dead, scratch, found)
+        return Neighbours(found.pages, similarities, found.ranges[:, : ranges if budget else 0])
+
+    def _dead(self, live: np.ndarray | None) -> np.ndarray:
+        """For each range, and then once more, where its masked pages start in this array; then those pages."""
+        if live is not None and live.shape != (self.layout.page_count,):
+            raise ValueError("the mask does not fit this index")
+        pages = np.empty(0, np.int64) if live is None else np.flatnonzero(~live)
+        return np.concatenate([pages.searchsorted(self.layout.range_offsets) + self.range_count + 1, pages])

@@ -1,71 +1,75 @@
 """The steps that the pruned and the exact search share."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from pagekin.classifier.compiled import Number, inlined, kernel, prefetch
-from pagekin.classifier.knn.heap import item_of, offer
+from pagekin.classifier.compiled import Number, inlined, lean, prefetch
+from pagekin.classifier.knn.choosing import LANES, keep_best, write_ranked
 from pagekin.classifier.knn.layout import Layout
 
-_CHUNK = 32
+
+class Scratch(NamedTuple):
+    """A search's working memory. `sums` and `spread` are zero between queries."""
+
+    sums: np.ndarray
+    spread: np.ndarray  # the query's weight for every term
+    scores: np.ndarray  # a list of float32 bits, beside `items`
+    items: np.ndarray
+    terms: np.ndarray  # places in the queries' arrays
+    runs: np.ndarray
+    shifts: np.ndarray  # for each chosen range, one more than where its pages start in `sums`
+
+    @classmethod
+    def for_search(cls, layout: Layout, terms: int, ranges: int) -> "Scratch":
+        range_count = len(layout.range_offsets)
+        room = max(layout.page_count, terms, range_count) + 3 * LANES
+        return cls(
+            np.zeros(room, np.float32),
+            np.zeros(layout.term_count, np.float32),
+            np.empty(room, np.int32),
+            np.empty(room, np.uint32),
+            np.empty(terms + 1, np.uint32),
+            np.empty(terms * (ranges + 1) + range_count, np.uint64),
+            np.zeros(range_count, np.uint32),
+        )
 
 
 @inlined
 def accumulate(
-    postings: np.ndarray, start: int, stop: int, weight: float, bits: int, sums: np.ndarray
+    postings: np.ndarray, start: int, stop: int, weight: float, bits: int, sums: np.ndarray, shift: int
 ) -> None:
-    mask = np.uint32((1 << bits) - 1)
+    mask, moved = np.uint32((1 << bits) - 1), np.uint64(shift)
     for i in range(np.uint64(start), np.uint64(stop)):
         posting = postings[i]
-        sums[np.uint32(posting & mask)] += weight * np.float32(np.int32(posting >> np.uint32(bits)))
-
-
-@kernel
-def sweep(
-    sums: np.ndarray, start: int, stop: int, live: np.ndarray, least: float, heap: np.ndarray
-) -> Number:
-    """Offers a stretch of pages to the heap. Gives its least score."""
-    # Most chunks hold no candidate, and counting is vectorised where branching is not.
-    for first in range(start, stop, _CHUNK):
-        begin, end = np.uint64(first), np.uint64(min(first + _CHUNK, stop))
-        above = np.int32(0)
-        for page in range(begin, end):
-            above = np.int32(above + np.int32(sums[page] > least))
-        if above:
-            for page in range(begin, end):
-                if sums[page] > least and live[page]:
-                    least = offer(heap, sums[page], page)
-    return least
+        sums[np.uint64(posting & mask) + moved] += weight * np.float32(np.int32(posting >> np.uint32(bits)))
 
 
 @inlined
-def prefetch_row(layout: Layout, page: int) -> None:
-    for i in range(np.int64(layout.row_offsets[page]), np.int64(layout.row_offsets[page + np.uint64(1)]), 16):
-        prefetch(layout.row_terms, i)
-        prefetch(layout.row_weights, i)
+def prefetch_span(array: np.ndarray, start: int, stop: int) -> None:
+    """For an array of 32-bit numbers."""
+    for i in range(np.int64(start), np.int64(stop) + 15, 16):
+        prefetch(array, i)
 
 
-@kernel
-def similarity(
-    offsets: np.ndarray, terms: np.ndarray, weights: np.ndarray, page: int, query: np.ndarray
+@lean
+def rescore(
+    layout: Layout, scratch: Scratch, count: int, similarities: np.ndarray, pages: np.ndarray
 ) -> Number:
-    """The page's dot product with the query, which is spread over the whole vocabulary."""
-    total = np.float32(0)
-    for i in range(np.uint64(offsets[page]), np.uint64(offsets[page + np.uint64(1)])):
-        total += weights[i] * query[terms[i]]
-    return total
-
-
-@kernel
-def rescore(layout: Layout, candidates: np.ndarray, query: np.ndarray, heap: np.ndarray) -> Number:
-    """Offers each candidate to the heap with its true similarity. Gives the heap's least score."""
+    """Finds the true similarities of the first `count` items, and writes the best in order."""
     offsets, terms, weights = layout.row_offsets, layout.row_terms, layout.row_weights
-    for entry in candidates:
-        if entry:
-            prefetch_row(layout, item_of(entry))
-    least = np.float32(0)
-    for entry in candidates:
-        if entry:
-            score = similarity(offsets, terms, weights, item_of(entry), query)
-            if score > 0:
-                least = offer(heap, score, item_of(entry))
-    return least
+    items, scores, spread, one = scratch.items, scratch.scores, scratch.spread, np.uint64(1)
+    for n in range(-2, count):
+        if n + 2 < count:
+            ahead = np.uint64(items[np.uint64(n + 2)])
+            for at in range(np.int64(offsets[ahead]), np.int64(offsets[ahead + one]), 16):
+                prefetch(terms, at)
+                prefetch(weights, at)
+        if n >= 0:
+            page, total = np.uint64(items[np.uint64(n)]), np.float32(0)
+            for i in range(np.uint64(offsets[page]), np.uint64(offsets[page + one])):
+                total += weights[i] * spread[terms[i]]
+            scores[np.uint64(n)] = np.float32(total).view(np.int32)
+    if count > 2 * len(pages) + 32:
+        count = keep_best(scores, items, count, len(pages), 16)
+    write_ranked(scores, items, count, similarities, pages)

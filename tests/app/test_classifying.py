@@ -258,7 +258,7 @@ def test_an_audit_scores_what_the_model_said_before_the_labels(collection):
     assert (audit.labelled, audit.accuracy) == (10, 0.8) and audit.interval[0] < 0.5
 
 
-@pytest.mark.parametrize("name", ["postings", "row_terms", "entry_offsets", "entry_ranges", "term_levels"])
+@pytest.mark.parametrize("name", ["postings", "row_terms", "entry_offsets", "entries", "term_levels"])
 def test_a_model_with_wild_indices_and_good_checksums_is_refused(collection, name):
     (path,) = collection.store.models_folder.iterdir()
     file = ArrayFile(path, "")
