@@ -25,6 +25,12 @@ def half(data: Path, name: str, part: str) -> Path:
     return data / "labelled" / name / f"{part}.jsonl.xz"
 
 
+def unpacked(data: Path, name: str, part: str) -> Path:
+    path = scratch().with_suffix(".jsonl")
+    path.write_bytes(lzma.decompress(half(data, name, part).read_bytes()))
+    return path
+
+
 @cache
 def pages(data: Path, name: str, part: str) -> list[dict]:
     with lzma.open(half(data, name, part)) as file:

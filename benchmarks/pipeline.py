@@ -1,6 +1,6 @@
 """Adding, training and classifying from end to end. pagekin runs as a whole process, start-up included.
 
-The peers run warm in this process, on a sample where they are slow. Everything is on one core unless said.
+pagekin reads plain JSON Lines. The peers run warm in this process, on a sample where they are slow. Everything is on one core unless said.
 """
 
 import subprocess
@@ -30,7 +30,7 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 
 
 def run(data: Path) -> Iterator[Row]:
-    train, source = datasets.pages(data, "sogou", "train"), datasets.half(data, "sogou", "train")
+    train, source = datasets.pages(data, "sogou", "train"), datasets.unpacked(data, "sogou", "train")
     jieba.setLogLevel("WARNING")
     jieba.initialize()
     stock = STOCK_PAGES / seconds(lambda: _stock_add(train[:STOCK_PAGES]))
@@ -61,9 +61,9 @@ def run(data: Path) -> Iterator[Row]:
 
     test, peer = datasets.pages(data, "sogou", "test"), _jieba_knn(train)
     theirs = seconds(lambda: peer([page["text"] for page in test[:PEER_PAGES]])) / PEER_PAGES
-    ours = seconds(lambda: command("classify", path, datasets.half(data, "sogou", "test"), cores=1), 2) / len(
-        test
-    )
+    ours = seconds(
+        lambda: command("classify", path, datasets.unpacked(data, "sogou", "test"), cores=1), 2
+    ) / len(test)
     measured = f"{theirs / ours:.1f}x ({1 / ours:,.0f} pages a second)"
     yield Row("`classify` from text against jieba and scikit-learn's kNN", measured, "8x")
 

@@ -87,7 +87,7 @@ class RangeIndex:
         return Neighbours(found.pages, similarities, found.ranges[:, : ranges if budget else 0])
 
     def _dead(self, live: np.ndarray | None) -> np.ndarray:
-        """For each range, and then once more, where its masked pages start in this array; then those pages."""
+        """The masked pages, after offsets into this same array that say where each range's are."""
         if live is not None and live.shape != (self.layout.page_count,):
             raise ValueError("the mask does not fit this index")
         pages = np.empty(0, np.int64) if live is None else np.flatnonzero(~live)

@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import chain, count
+from itertools import chain, count, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from pagekin.indexer.analysis.folding import SPACE, fold_many, from_codes, is_han
 from pagekin.indexer.analysis.words import Words, stem
-from pagekin.indexer.ragged import owners
+from pagekin.indexer.ragged import offsets_of, owners, run_offsets, spans
 
 
 class Tokens(NamedTuple):
@@ -23,6 +23,12 @@ def number(tokens: Iterable[str]) -> tuple[list[str], np.ndarray]:
     places: dict[str, int] = defaultdict(count().__next__)
     numbers = np.fromiter(map(places.__getitem__, tokens), np.int32)
     return list(places), numbers
+
+
+def _spell(codes: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> list[str]:
+    letters = codes[spans(starts, lengths + 1)]
+    letters[np.cumsum(lengths + 1) - 1] = ord("\n")
+    return from_codes(letters).split("\n")[:-1]
 
 
 class Split:
@@ -45,21 +51,38 @@ class Split:
         self.stems = stem(self.latin_words)
 
     def words(self, words: Words) -> list[Tokens]:
-        folded, bounds = from_codes(self.codes), self.offsets.tolist()
-        chinese = np.flatnonzero(np.diff(self.unit_offsets) > self.latin_sizes)
-        sizes: list[int] = []
-
-        def cut(text: int) -> list[str]:
-            tokens = words.cut(folded[bounds[text] : bounds[text + 1]])
-            sizes.append(len(tokens))
-            return tokens
-
-        distinct, numbers = number(chain.from_iterable(map(cut, chinese.tolist())))
         latin = words.latin_terms(self.latin_words, self.stems)
-        return [
-            Tokens(words.han_terms(distinct), numbers, np.repeat(chinese.astype(np.int32), sizes)),
-            Tokens(latin, self.latin_numbers, owners(self.latin_sizes)),
-        ]
+        return [self._han_words(words), Tokens(latin, self.latin_numbers, owners(self.latin_sizes))]
+
+    def _han_words(self, words: Words) -> Tokens:
+        """Keeps only the lengths of the segmenter's tokens, since hashing each string is slow."""
+        # The segmenter makes a token of every space, so it gets each run of them as one.
+        kept = self.codes != SPACE
+        kept[1:] |= kept[:-1]
+        chinese = np.diff(self.unit_offsets) > self.latin_sizes
+        if not chinese.all():
+            kept &= np.repeat(chinese, np.diff(self.offsets))
+        sizes = np.add.reduceat(kept, self.offsets[:-1], dtype=np.int64)
+        codes = np.concatenate([self.codes[kept], np.zeros(2, np.uint32)])
+        text, bounds = from_codes(codes), offsets_of(sizes).tolist()
+        cuts = (words.cut(text[start:end]) for start, end in pairwise(bounds) if end > start)
+        lengths = np.fromiter(chain.from_iterable(map(len, tokens) for tokens in cuts), np.int32)
+        starts = offsets_of(lengths)[:-1]
+        wanted = np.flatnonzero(is_han(codes[starts]) | (lengths > 1))
+        starts, lengths = starts[wanted], lengths[wanted]
+
+        # Three characters fit in a number. The few longer words are numbered as strings.
+        keys = codes[starts].astype(np.int64) << 42
+        keys |= (codes[starts + 1] * (lengths > 1)).astype(np.int64) << 21
+        keys |= codes[starts + 2] * (lengths > 2)
+        longer = np.flatnonzero(lengths > 3)
+        keys[longer] = number(_spell(codes, starts[longer], lengths[longer]))[1]
+        order = keys.argsort()
+        runs = run_offsets(keys[order])
+        numbers, examples = np.empty(len(keys), np.int32), order[runs[:-1]]
+        numbers[order] = owners(np.diff(runs))
+        distinct = words.han_terms(_spell(codes, starts[examples], lengths[examples]))
+        return Tokens(distinct, numbers, owners(np.diff(starts.searchsorted(bounds))))
 
     def unit_values(self, latin_values: np.ndarray) -> np.ndarray:
         """Each unit's code point, or its word's entry in `latin_values`."""

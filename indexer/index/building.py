@@ -106,7 +106,7 @@ def _order(keys: np.ndarray, terms: list[str]) -> tuple[Lexicon, np.ndarray]:
     ordered, ranks = np.unique(keys, return_inverse=True)
     examples = np.empty(len(ordered), np.int64)
     examples[ranks] = np.arange(len(ranks))
-    return Lexicon.of(ordered, np.array(terms, object)[examples].tolist()), ranks
+    return Lexicon.of(keys, terms).take(examples), ranks
 
 
 def _place(body: Split, latin_keys: np.ndarray, stretches: np.ndarray) -> tuple[Postings, Postings]:

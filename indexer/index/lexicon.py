@@ -39,6 +39,13 @@ class Lexicon:
             letters[spans(ends[places], size)] = source.letters[spans(source.ends[numbers], size)]
         return cls(keys, letters, ends.astype(np.uint32))
 
+    def take(self, numbers: np.ndarray) -> "Lexicon":
+        starts = self.ends[numbers].astype(np.int64)
+        sizes = self.ends[numbers + 1] - starts
+        return Lexicon(
+            self.keys[numbers], self.letters[spans(starts, sizes)], offsets_of(sizes).astype(np.uint32)
+        )
+
     def term(self, number: int) -> str:
         return self.letters[self.ends[number] : self.ends[number + 1] - 1].tobytes().decode(errors="replace")
 

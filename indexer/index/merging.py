@@ -97,7 +97,7 @@ def _compact(segment: Segment, live: np.ndarray) -> Segment:
             offsets_of(sizes[sizes > 0]).astype(np.uint32),
             places,
             None if table.counts is None else table.counts[kept],
-            table.lexicon and Lexicon.gather(keys, [table.lexicon]),
+            table.lexicon and table.lexicon.take(np.flatnonzero(sizes)),
         )
 
     columns = Columns(**{name: column[live] for name, column in vars(segment.columns).items()})
