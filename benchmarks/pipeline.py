@@ -1,6 +1,7 @@
 """Adding, training and classifying from end to end. pagekin runs as a whole process, start-up included.
 
-pagekin reads plain JSON Lines. The peers run warm in this process, on a sample where they are slow. Everything is on one core unless said.
+pagekin reads plain JSON Lines. The peers run warm in this process, on a sample where they are slow.
+Everything is on one core unless said.
 """
 
 import subprocess

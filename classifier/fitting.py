@@ -7,11 +7,11 @@ from scipy import sparse
 
 from pagekin.classifier.examples import Examples
 from pagekin.classifier.knn.kin import Kin, Neighbourhood
-from pagekin.classifier.knn.range_index import Budget, RangeIndex
+from pagekin.classifier.knn.range_index import Budget
 from pagekin.classifier.methods.base import Method
 from pagekin.classifier.settings import Settings
 from pagekin.classifier.vectoriser import Vectoriser
-from pagekin.classifier.vectors import unit_length
+from pagekin.classifier.vectors import strongest_terms
 from pagekin.classifier.weighting import TUNED_WEIGHTINGS
 
 
@@ -29,7 +29,9 @@ class Fit:
     def of(cls, kind: type[Method], examples: Examples, settings: Settings) -> "Fit":
         vectoriser = kind.vectoriser(examples, settings)
         vectors = vectoriser.transform(examples.counts)
-        neighbourhood = _neighbourhood(vectors, examples.targets, settings) if kind.uses_neighbours else None
+        neighbourhood = (
+            neighbourhood_of(vectors, examples.targets, settings) if kind.uses_neighbours else None
+        )
         return cls(vectoriser, kind.fit(vectors, examples, settings), neighbourhood)
 
     def kin(self, vectors: sparse.csr_array, k: int, budget: Budget | None) -> Kin | None:
@@ -38,12 +40,11 @@ class Fit:
         return self.neighbourhood.kin(self.neighbourhood.index.search(vectors, k, budget))
 
 
-def _neighbourhood(vectors: sparse.csr_array, targets: np.ndarray, settings: Settings) -> Neighbourhood:
-    if settings.weighting in TUNED_WEIGHTINGS:
-        return Neighbourhood.build(vectors, targets)
+def neighbourhood_of(vectors: sparse.csr_array, targets: np.ndarray, settings: Settings) -> Neighbourhood:
     # A fixed formula keeps every term: under `binary`, none is stronger than another.
-    index = RangeIndex.build(unit_length(vectors), targets.argmax(axis=1))
-    return Neighbourhood(index, sparse.csr_array(targets[index.rows]))
+    if settings.weighting in TUNED_WEIGHTINGS:
+        vectors = strongest_terms(vectors, settings.page_terms)
+    return Neighbourhood.build(vectors, targets)
 
 
 def likeness(vectors: sparse.csr_array, kin: Kin | None) -> np.ndarray:

@@ -24,6 +24,7 @@ class Settings:
     class_power: float = 0.25
     smoothing: float = 3.0  # pages added to each term's class counts
     vote_power: float = 1.0
+    page_terms: int = 96  # the strongest, that a neighbour keeps: as accurate as all, and far smaller
     cost: float = 1.5
     budget: tuple[int, int, float, float] | None = None  # see knn.range_index.Budget; None is exact
 

@@ -8,8 +8,9 @@ from scipy.special import entr, rel_entr
 
 from pagekin.classifier.knn.kin import Neighbourhood
 from pagekin.classifier.knn.range_index import Budget
+from pagekin.classifier.settings import Settings
 from pagekin.classifier.term_table import TermTable
-from pagekin.classifier.vectors import unit_length
+from pagekin.classifier.vectors import strongest_terms, unit_length
 
 _HALF = np.float32(0.5)  # added to each count that could be zero under a logarithm
 _RELATED = 3
@@ -69,7 +70,10 @@ def _strength(vectors: sparse.csr_array) -> np.ndarray:
 def related_pages(vectors: sparse.csr_array, count: int, most: int) -> tuple[np.ndarray, np.ndarray]:
     """A sample of rows, and for each about `count` nearest other rows by cosine. -1 is an empty place."""
     pages = np.sort(np.random.default_rng(0).permutation(vectors.shape[0])[:most])
-    index = Neighbourhood.build(unit := unit_length(vectors), np.ones((vectors.shape[0], 1), bool)).index
+    index = Neighbourhood.build(
+        strongest_terms(unit := unit_length(vectors), Settings.page_terms),
+        np.ones((vectors.shape[0], 1), bool),
+    ).index
     found = index.search(unit[pages], count + 1, Budget(48, 0, 2)).pages
     rows = np.where(found >= 0, index.rows[found], -1)
     return pages, np.where(rows == pages[:, None], -1, rows)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pagekin.classifier.knn.kin import Neighbourhood
+from pagekin.classifier.fitting import neighbourhood_of
 from pagekin.classifier.model import Model
 from pagekin.classifier.overlay import Corrections, Fresh, Overlay
 from pagekin.classifier.predictor import Predictor
@@ -71,7 +71,7 @@ def _overlay(store: Store, snapshot: Snapshot, model: Model) -> Overlay:
 def _fresh(model: Model, labelled: Labelled, places: np.ndarray, names: list[str]) -> Fresh:
     counts = snapshot_counts(labelled.snapshot, labelled.rows[places])
     vectors = model.classifier.fit.vectoriser.transform(counts, onto=counts.keys)
-    neighbourhood = Neighbourhood.build(vectors, labelled.targets(places, names))
+    neighbourhood = neighbourhood_of(vectors, labelled.targets(places, names), model.classifier.settings)
     pages = labelled.given.pages[places][neighbourhood.index.rows]
     return Fresh(spell(labelled.snapshot, counts.keys), neighbourhood, pages)
 

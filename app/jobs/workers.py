@@ -16,7 +16,7 @@ Result = TypeVar("Result")
 Progress = Callable[[int, int | None], None]  # how much is done, and the total if it is known
 
 BLOCK_PAGES = 4096
-BLOCK_CHARACTERS = 3_000_000
+BLOCK_CHARACTERS = 1_500_000
 WORKER_DIED = (
     "A worker process died, perhaps for lack of memory. What was done is kept. "
     "Run the command again, with fewer --jobs."

@@ -9,17 +9,17 @@ SAMPLE_PAGES = 6000
 _SIMILARITY_KEPT = 0.98  # far steadier than accuracy, which a sample this size gives to about 0.2 points
 _ACCURACY_LOST = 0.002
 
-_SHORT_QUERIES = (Budget(32, 0, 1, 0.3), Budget(32, 0, 1, 0.2), Budget(64, 0, 1.5, 0.1))
-_LONG_QUERIES = (
-    Budget(16, 0, 1),
-    Budget(24, 0, 1.4),
+_SHORT_PAGES = (Budget(32, 0, 1, 0.3), Budget(32, 0, 1, 0.2), Budget(64, 0, 1.5, 0.1))
+_FEW_RANGES = (Budget(16, 0, 1), Budget(24, 0, 1.4), Budget(48, 0, 2), Budget(96, 0, 3))
+_MANY_RANGES = (
+    Budget(32, 12, 1.5),
     Budget(48, 12, 2),
     Budget(48, 16, 3),
     Budget(64, 24, 3),
     Budget(96, 32, 3),
     Budget(128, 0, 3),
 )
-_SHORT_TERMS = 24
+_RANGES_WORTH_CHOOSING = 32  # among fewer, choosing costs more than it saves
 
 
 def choose_budget(
@@ -32,8 +32,8 @@ def choose_budget(
         return None
     exact = search(None)
     needed = _SIMILARITY_KEPT * exact.similarities.sum(), accuracy(exact) - _ACCURACY_LOST
-    short = len(index.layout.row_terms) <= _SHORT_TERMS * index.layout.page_count
-    for budget in _SHORT_QUERIES if short else _LONG_QUERIES:
+    ladder = _MANY_RANGES if index.range_count >= _RANGES_WORTH_CHOOSING else _FEW_RANGES
+    for budget in _SHORT_PAGES if index.layout.has_short_pages else ladder:
         found = search(budget)
         if found.similarities.sum() >= needed[0] and accuracy(found) >= needed[1]:
             return budget

@@ -7,10 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from pagekin.classifier.knn.range_index import Neighbours, RangeIndex
-from pagekin.classifier.vectors import strongest_terms, unit_length
+from pagekin.classifier.vectors import unit_length
 from pagekin.indexer.ragged import owners, spans
-
-PAGE_TERMS = 96  # a labelled page keeps its strongest terms: as accurate as all, and far smaller
 
 
 @dataclass
@@ -60,7 +58,7 @@ class Neighbourhood:
 
     @classmethod
     def build(cls, vectors: sparse.csr_array, targets: np.ndarray) -> "Neighbourhood":
-        index = RangeIndex.build(unit_length(strongest_terms(vectors, PAGE_TERMS)), targets.argmax(axis=1))
+        index = RangeIndex.build(unit_length(vectors), targets.argmax(axis=1))
         return cls(index, sparse.csr_array(targets[index.rows]))
 
     def kin(self, found: Neighbours) -> Kin:

@@ -11,6 +11,7 @@ from pagekin.indexer.ragged import offsets_of, owners
 # The exact search may skip the commonest terms: as many as one of these.
 HEAD_SIZES = (16, 32, 64, 128, 256, 512, 1024, 2048)
 LEVELS = len(HEAD_SIZES)
+_SHORT_TERMS = 24
 
 
 class Layout(NamedTuple):
@@ -39,6 +40,10 @@ class Layout(NamedTuple):
         return len(self.term_entries) - 1
 
     @property
+    def has_short_pages(self) -> bool:
+        return len(self.row_terms) <= _SHORT_TERMS * self.page_count
+
+    @property
     def page_bits(self) -> int:
         return page_bits(self.page_count)
 
@@ -62,7 +67,6 @@ class Layout(NamedTuple):
         )
         indices = (
             (self.entries & np.uint32(0xFFFF), len(self.range_offsets) - 1),
-            (self.postings & np.uint32((1 << self.page_bits) - 1), pages),
             (self.row_terms, terms),
             (self.term_levels, LEVELS + 1),
         )
@@ -75,6 +79,7 @@ class Layout(NamedTuple):
             and len(self.term_levels) == terms
             and self.head_norms.shape == (LEVELS, pages)
             and len(self.usual_head_norms) == LEVELS
+            and _runs_fit(self, self.page_bits)
         )
 
 
@@ -112,6 +117,21 @@ def lay_out(vectors: sparse.csr_array, range_sizes: np.ndarray) -> Layout:
     directory = term_entries.copy(), entries, entry_offsets.copy()
     arrays = range_offsets, *directory, postings, *rows, levels, head_norms, usual
     return Layout.of(dict(zip(Layout._fields, arrays, strict=True)))
+
+
+@kernel
+def _runs_fit(layout: Layout, bits: int) -> bool:
+    """Whether each term has at most one run in a range, and each run only that range's pages."""
+    faults, mask = 0, np.uint32((1 << bits) - 1)
+    for term in range(len(layout.term_entries) - 1):
+        previous = -1
+        for at in range(np.int64(layout.term_entries[term]), np.int64(layout.term_entries[term + 1])):
+            number = layout.entries[at] & 0xFFFF
+            first, end = layout.range_offsets[number], layout.range_offsets[number + 1]
+            faults, previous = faults + (number <= previous), number
+            for i in range(np.uint64(layout.entry_offsets[at]), np.uint64(layout.entry_offsets[at + 1])):
+                faults += (layout.postings[i] & mask < first) | (layout.postings[i] & mask >= end)
+    return faults == 0
 
 
 @kernel

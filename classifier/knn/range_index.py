@@ -30,7 +30,6 @@ class Neighbours(NamedTuple):
 
 
 _FIRST_GUESS = Budget(48, 16, 2)
-_SHORT = 24  # terms a query
 
 
 @dataclass
@@ -60,8 +59,8 @@ class RangeIndex:
         if queries.shape[1] != layout.term_count or k < 1:
             raise ValueError("the queries do not fit this index")
         longest = int(np.diff(queries.indptr).max(initial=0))
-        # Short queries are cheap to run whole, which settles most of them.
-        first_guess = Budget(longest, 0, 1 + 3 / k) if queries.nnz <= _SHORT * count else _FIRST_GUESS
+        # On short pages queries are cheap to run whole, which settles most of them.
+        first_guess = Budget(longest, 0, 1 + 3 / k) if layout.has_short_pages else _FIRST_GUESS
         terms, ranges, candidates, weakest = budget or first_guess
         terms, ranges = max(1, min(int(terms), longest)), int(ranges) if 0 < ranges < self.range_count else 0
         pool = max(1, min(max(k, round(candidates * k)), layout.page_count))

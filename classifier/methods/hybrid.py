@@ -66,7 +66,7 @@ class Hybrid(LinearPart):
 
     @classmethod
     def tune(cls, examples: Examples, settings: Settings) -> Settings:
-        settings = settings.suggest(fields=starting_fields(examples), vote_power=2.0, k=10)
+        settings = settings.suggest(fields=starting_fields(examples), vote_power=2.0, k=10, page_terms=64)
         trials = Trials(examples, LinearPart, settings)
         trials.climb(
             {
