@@ -14,6 +14,9 @@ import lzma
 import os
 import random
 import shutil
+import statistics
+import subprocess
+import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -48,6 +51,23 @@ def run(data: Path) -> Iterator[Row]:
         add(store, read_inputs([str(_source(data))]))
         yield from compare(data, store, texts)
         store.close()
+        yield whole_process(Path(folder), texts[:15])
+
+
+def whole_process(folder: Path, texts: list[str]) -> Row:
+    """Medians, taking turns."""
+
+    def process(*arguments: object) -> float:
+        command = [sys.executable, *map(str, arguments)]
+        return seconds(lambda: subprocess.run(command, check=True, capture_output=True), 2)
+
+    turns = [
+        (process("-m", "pagekin", "search", folder, text), process("-c", "import numpy, whoosh.index"))
+        for text in texts
+    ]
+    ours, bare = map(statistics.median, zip(*turns, strict=True))
+    work = "`pagekin search` as a process, against importing NumPy and Whoosh"
+    return Row(work, f"{ours / bare:.1f}x its time ({ours:.2f} s)", "at most 3x")
 
 
 def compare(data: Path, store: Store, texts: list[str]) -> Iterator[Row]:

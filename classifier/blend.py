@@ -15,7 +15,7 @@ class Prior(NamedTuple):
     weights: tuple[float, ...]
     spreads: tuple[float, ...]
     least: tuple[float, ...]
-    class_biases: bool = False
+    class_biases: bool = False  # with several labels a page, every method has them
 
 
 @dataclass
@@ -65,7 +65,9 @@ def fit_blend(signals: np.ndarray, targets: np.ndarray, several_labels: bool, pr
     # Centred signals and biases scaled by class size make the problem round, so it converges fast.
     means = signals.mean(axis=(1, 2))
     signals = signals - means[:, None, None]
-    steps = prior.class_biases * np.sqrt(pages / (targets.sum(axis=0) + 10 * _BIAS_STRENGTH))
+    steps = (prior.class_biases or several_labels) * np.sqrt(
+        pages / (targets.sum(axis=0) + 10 * _BIAS_STRENGTH)
+    )
 
     def blend_of(point: np.ndarray) -> Blend:
         return Blend(point[:count] * spreads, point[count] + point[count + 1 :] * steps)

@@ -10,6 +10,12 @@ def offsets_of(sizes: np.ndarray) -> np.ndarray:
     return offsets
 
 
+def chain_offsets(parts: list[np.ndarray]) -> np.ndarray:
+    """The offsets of several ragged arrays that are laid end to end."""
+    bases = offsets_of(np.array([part[-1] for part in parts])).astype(parts[0].dtype)
+    return np.concatenate([*(part[:-1] + base for part, base in zip(parts, bases, strict=False)), bases[-1:]])
+
+
 def spans(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """`range(start, start + size)` for each pair, end to end."""
     offsets = offsets_of(sizes)

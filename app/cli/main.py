@@ -1,5 +1,7 @@
 """The entry point: the table of commands, and how failures end."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -71,6 +73,9 @@ def build_app(names: Iterable[str] = COMMANDS) -> typer.Typer:
 def main() -> None:
     # NumPy's BLAS would start a thread a core in every process, for products that we hardly use.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports and blocks of tokens make many objects and few cycles, and at exit none needs collecting.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pagekin.indexer.ragged import locate, offsets_of, spans
+from pagekin.indexer.ragged import chain_offsets, locate, offsets_of, spans
 
 _END = ord("\n")
 
@@ -38,6 +38,15 @@ class Lexicon:
             size = sizes[places]
             letters[spans(ends[places], size)] = source.letters[spans(source.ends[numbers], size)]
         return cls(keys, letters, ends.astype(np.uint32))
+
+    @classmethod
+    def chain(cls, parts: Sequence["Lexicon"]) -> "Lexicon":
+        keys, letters = np.concatenate([p.keys for p in parts]), np.concatenate([p.letters for p in parts])
+        return cls(keys, letters, chain_offsets([part.ends for part in parts]))
+
+    def part(self, start: int, stop: int) -> "Lexicon":
+        ends = self.ends[start : stop + 1]
+        return Lexicon(self.keys[start:stop], self.letters[ends[0] : ends[-1]], ends - ends[0])
 
     def take(self, numbers: np.ndarray) -> "Lexicon":
         starts = self.ends[numbers].astype(np.int64)

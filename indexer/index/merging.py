@@ -1,7 +1,7 @@
 """Joins segments and drops their deleted pages."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -9,11 +9,12 @@ import numpy as np
 from pagekin.indexer.copies import Bands
 from pagekin.indexer.index.lexicon import Lexicon
 from pagekin.indexer.index.segment import MAX_PAGES, STRETCH_BITS, Columns, Postings, Segment
-from pagekin.indexer.ragged import offsets_of, owners, spans, union
+from pagekin.indexer.ragged import chain_offsets, offsets_of, owners, run_offsets, spans
 
 MAX_STRETCHES = 1 << 20  # 134 million positions: bounds a merge's memory
 _MOSTLY_DELETED = 0.6  # live share under which a segment is rewritten
 _THREADS = 4
+_SPAN_PLACES = 400_000
 
 
 def choose_merge(segments: Sequence[Segment], live: Sequence[np.ndarray], settle: bool) -> list[int]:
@@ -49,36 +50,71 @@ def merge_segments(segments: Sequence[Segment], live: Sequence[np.ndarray]) -> S
     first_positions = offsets_of(np.array([len(s.stretch_pages) for s in segments])) << STRETCH_BITS
     with ThreadPoolExecutor(_THREADS) as threads:
         bands = threads.submit(Bands.of, columns.sketches)
-        counted = threads.submit(_join, [s.counted for s in segments], first_pages, map)
-        latin = threads.submit(_join, [s.latin for s in segments], first_positions, map)
-        han = _join([s.han for s in segments], first_positions, threads.map)
-    stretch_pages = owners(columns.stretches).astype(np.uint16)
-    return Segment(columns, counted.result(), han, latin.result(), stretch_pages, bands.result())
+        counted = _join([s.counted for s in segments], first_pages, threads)
+        han = _join([s.han for s in segments], first_positions, threads)
+        latin = _join([s.latin for s in segments], first_positions, threads)
+    return Segment(columns, counted, han, latin, owners(columns.stretches).astype(np.uint16), bands.result())
 
 
-def _join(tables: list[Postings], firsts: np.ndarray, each: Callable) -> Postings:
-    keys = union([table.keys for table in tables])
-    numbers = list(each(lambda table: keys.searchsorted(table.keys).astype(np.int32), tables))
-    sizes = np.zeros(len(keys), np.uint32)
-    before = []  # for each table and key, how many places earlier tables have
-    for table, own in zip(tables, numbers, strict=True):
-        before.append(sizes[own])
-        sizes[own] = before[-1] + np.diff(table.offsets)
-    offsets = offsets_of(sizes)
-    places = np.empty(offsets[-1], tables[0].places.dtype)
-    counts = None if tables[0].counts is None else np.empty(offsets[-1], np.uint8)
+def _join(tables: list[Postings], firsts: np.ndarray, threads: Executor) -> Postings:
+    """A span of keys at a time, small enough to be sorted within the cache."""
+    largest = max(tables, key=lambda table: len(table.places))
+    places = np.empty(sum(len(table.places) for table in tables), largest.places.dtype)
+    count = len(places) // _SPAN_PLACES + 1
+    bounds = largest.keys[
+        largest.offsets[1:].searchsorted(np.arange(1, count) * len(largest.places) // count)
+    ]
+    cuts = [[0, *table.keys.searchsorted(bounds).tolist(), len(table.keys)] for table in tables]
 
-    def copy(n: int) -> None:
-        table = tables[n]
-        targets = spans(offsets[numbers[n]] + before[n], np.diff(table.offsets))
-        places[targets] = table.places + places.dtype.type(firsts[n])
-        if counts is not None:
-            counts[targets] = table.counts
+    def span(n: int) -> Postings:
+        parts = (
+            _part(t, *own[n : n + 2], first) for t, own, first in zip(tables, cuts, firsts, strict=False)
+        )
+        joined = _sorted(_chain(list(parts)))
+        start = sum(int(table.offsets[own[n]]) for table, own in zip(tables, cuts, strict=True))
+        places[start : start + len(joined.places)] = joined.places  # the bulk, so it is copied only once
+        return replace(joined, places=places[:0])
 
-    list(each(copy, range(len(tables))))
+    return replace(_chain(list(threads.map(span, range(count)))), places=places)
+
+
+def _part(table: Postings, start: int, stop: int, shift: int) -> Postings:
+    """The keys from `start` to `stop`, their places moved by `shift`."""
+    offsets = table.offsets[start : stop + 1]
+    own = slice(offsets[0], offsets[-1])
+    return Postings(
+        table.keys[start:stop],
+        offsets - offsets[0],
+        table.places[own] + table.places.dtype.type(shift),
+        None if table.counts is None else table.counts[own],
+        table.lexicon and table.lexicon.part(start, stop),
+    )
+
+
+def _chain(tables: list[Postings]) -> Postings:
+    counts = [table.counts for table in tables if table.counts is not None]
     lexicons = [table.lexicon for table in tables if table.lexicon]
-    lexicon = Lexicon.gather(keys, lexicons) if lexicons else None
-    return Postings(keys, offsets.astype(np.uint32), places, counts, lexicon)
+    return Postings(
+        np.concatenate([table.keys for table in tables]),
+        chain_offsets([table.offsets for table in tables]),
+        np.concatenate([table.places for table in tables]),
+        np.concatenate(counts) if counts else None,
+        Lexicon.chain(lexicons) if lexicons else None,
+    )
+
+
+def _sorted(table: Postings) -> Postings:
+    """With each key once, ascending, and its runs joined in their order."""
+    order = np.argsort(table.keys, kind="stable")
+    sizes, runs = np.diff(table.offsets)[order], run_offsets(table.keys[order])
+    sources, distinct = spans(table.offsets[order], sizes), order[runs[:-1]]
+    return Postings(
+        table.keys[distinct],
+        offsets_of(sizes)[runs].astype(np.uint32),
+        table.places.take(sources),
+        None if table.counts is None else table.counts.take(sources),
+        table.lexicon and table.lexicon.take(distinct),
+    )
 
 
 def _compact(segment: Segment, live: np.ndarray) -> Segment:

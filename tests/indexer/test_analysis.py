@@ -1,4 +1,5 @@
 from collections import Counter
+from unittest.mock import patch
 
 import numpy as np
 from hypothesis import given
@@ -11,9 +12,9 @@ from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.analysis.terms import Field, fields_of
 from pagekin.indexer.analysis.words import words_for
 from pagekin.indexer.copies import resemblance
+from pagekin.indexer.index import merging
 from pagekin.indexer.index.building import build_segment
 from pagekin.indexer.index.counts import segment_counts
-from pagekin.indexer.index.merging import merge_segments
 
 PIECES = [
     "图书馆",
@@ -93,10 +94,11 @@ def test_a_blocks_counts_are_each_pages_terms(block):
 @given(st.lists(st.lists(st.tuples(pages, st.booleans()), min_size=1, max_size=4), min_size=1, max_size=3))
 def test_merging_equals_building_from_the_live_pages(blocks):
     blocks = [[(page, live or not n) for n, (page, live) in enumerate(block)] for block in blocks]
-    merged = merge_segments(
-        [build_segment([page for page, _ in block], Analysis()) for block in blocks],
-        [np.array([live for _, live in block]) for block in blocks],
-    )
+    with patch.object(merging, "_SPAN_PLACES", 7):
+        merged = merging.merge_segments(
+            [build_segment([page for page, _ in block], Analysis()) for block in blocks],
+            [np.array([live for _, live in block]) for block in blocks],
+        )
     whole = build_segment([page for block in blocks for page, live in block if live], Analysis())
     for table in ("counted", "han", "latin"):
         np.testing.assert_equal(getattr(merged, table).to_arrays(), getattr(whole, table).to_arrays())
