@@ -5,17 +5,18 @@ from collections.abc import Callable
 from pagekin.classifier.knn.range_index import Budget, Neighbours, RangeIndex
 
 EXACT_BELOW = 3000  # labelled pages; pruning so few saves nothing
-SAMPLE_PAGES = 6000
-_SIMILARITY_KEPT = 0.98  # far steadier than accuracy, which a sample this size gives to about 0.2 points
+SAMPLE_PAGES = 10_000
+_SIMILARITY_KEPT = 0.98  # far steadier than accuracy, which a sample this size gives to about 0.15 points
 _ACCURACY_LOST = 0.002
 
 _SHORT_PAGES = (Budget(32, 0, 1, 0.3), Budget(32, 0, 1, 0.2), Budget(64, 0, 1.5, 0.1))
-_FEW_RANGES = (Budget(16, 0, 1), Budget(24, 0, 1.4), Budget(48, 0, 2), Budget(96, 0, 3))
+_FEW_RANGES = (Budget(24, 0, 1), Budget(24, 0, 1.4), Budget(48, 0, 2), Budget(96, 0, 3))
 _MANY_RANGES = (
     Budget(32, 12, 1.5),
     Budget(48, 12, 2),
-    Budget(48, 16, 3),
-    Budget(64, 24, 3),
+    Budget(64, 12, 2.5),
+    Budget(80, 12, 2),
+    Budget(96, 12, 2),
     Budget(96, 32, 3),
     Budget(128, 0, 3),
 )

@@ -29,6 +29,7 @@ class Neighbours(NamedTuple):
     ranges: np.ndarray  # the ones searched; no columns if all were
 
 
+_TERMS_TO_CHOOSE_BY = 96
 _FIRST_GUESS = Budget(48, 16, 2)
 
 
@@ -74,7 +75,7 @@ class RangeIndex:
         rows, dead, scratch = Rows.of(queries), self._dead(live), Scratch.for_search(layout, longest, ranges)
         order = np.arange(count)
         if ranges:
-            choose_ranges(layout, rows, terms, float(weakest), scratch, found)
+            choose_ranges(layout, rows, min(terms, _TERMS_TO_CHOOSE_BY), float(weakest), scratch, found)
             order = np.argsort(found.ranges[:, 0], kind="stable")  # like queries in a row share the cache
         search_pruned(
             layout, layout.page_bits, rows, order, dead, terms, float(weakest), pool, scratch, found
