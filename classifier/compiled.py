@@ -1,6 +1,8 @@
 """What the Numba kernels share. They check no bounds: callers hand them sound arrays."""
 
 import logging
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,11 +13,20 @@ from numba.extending import intrinsic
 from scipy import sparse
 
 Number = Any  # a NumPy scalar, which Numba types for itself
-_OPTIONS: Any = {"cache": True, "nogil": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
-kernel: Any = njit(**_OPTIONS)
-# For kernels that allocate nothing: counting references to their arrays would cost more than their work.
-lean: Any = njit(**_OPTIONS, _nrt=False)
 inlined: Any = njit(inline="always")
+
+
+def kernel(function: Callable, **options: Any) -> Any:
+    compiled = njit(function, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy", **options)
+    # Numba keeps the code beside the package or else in the user's cache, and raises if it can write neither.
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    return compiled
+
+
+def lean(function: Callable) -> Any:
+    """A kernel that allocates nothing. Counting references to its arrays would cost more than its work."""
+    return kernel(function, _nrt=False)
 
 
 def frozen(array: np.ndarray, dtype: Any) -> np.ndarray:

@@ -17,6 +17,7 @@ from pagekin.classifier.tuning import QUICK_SEARCH, is_better, page_losses
 
 _MOST_CELLS = 4_000_000  # pages times classes
 _PAGES_TO_CHOOSE_A_VOTE = 2000
+_ACCURACY_TOLERANCE = 0.0015  # what pruning may cost
 
 
 @dataclass
@@ -96,7 +97,9 @@ def _choose_budget(fit: Fit, vectors: sparse.csr_array, held: Examples, settings
         return targets[np.arange(len(targets)), logits.argmax(axis=1)].mean()
 
     index = neighbourhood.index
-    budget = choose_budget(index, lambda budget: index.search(vectors, settings.k, budget), accuracy)
+    budget = choose_budget(
+        index, lambda budget: index.search(vectors, settings.k, budget), accuracy, _ACCURACY_TOLERANCE
+    )
     return replace(
         settings, budget=budget and (budget.terms, budget.ranges, budget.candidates, budget.weakest)
     )

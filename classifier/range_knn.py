@@ -16,6 +16,7 @@ from pagekin.classifier.knn.range_index import Budget, Neighbours, RangeIndex
 from pagekin.classifier.vectors import unit_length
 
 _BLOCK_ROWS = 8192
+_ACCURACY_TOLERANCE = 0.0025
 
 
 class RangeKNN(ClassifierMixin, BaseEstimator):
@@ -114,6 +115,7 @@ class RangeKNN(ClassifierMixin, BaseEstimator):
             self.index_,
             lambda budget: self._others(pages, k, budget),
             lambda found: float(np.mean(self._vote(found).argmax(axis=1) == self.page_classes_[pages])),
+            _ACCURACY_TOLERANCE,
         )
 
 

@@ -102,7 +102,7 @@ def _connected(address: str) -> Iterator[Any]:
         import dask
         import distributed
     except ImportError:
-        raise PagekinError("A scheduler needs Dask. Run `pip install 'pagekin[cluster]'`.") from None
+        raise PagekinError("A scheduler needs Dask. Run `pip install 'dask[distributed]'`.") from None
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # it logs what we report
     with dask.config.set(_SETTINGS):
         try:

@@ -5,12 +5,11 @@ from collections.abc import Callable
 from pagekin.classifier.knn.range_index import Budget, Neighbours, RangeIndex
 
 EXACT_BELOW = 3000  # labelled pages; pruning so few saves nothing
-SAMPLE_PAGES = 10_000
-_SIMILARITY_KEPT = 0.98  # far steadier than accuracy, which a sample this size gives to about 0.15 points
-_ACCURACY_LOST = 0.002
+SAMPLE_PAGES = 20_000  # gives the accuracy lost to about 0.1 points
+_SIMILARITY_KEPT = 0.98  # far steadier than accuracy
 
 _SHORT_PAGES = (Budget(32, 0, 1, 0.3), Budget(32, 0, 1, 0.2), Budget(64, 0, 1.5, 0.1))
-_FEW_RANGES = (Budget(24, 0, 1), Budget(24, 0, 1.4), Budget(48, 0, 2), Budget(96, 0, 3))
+_FEW_RANGES = (Budget(24, 0, 1.4), Budget(48, 0, 2), Budget(96, 0, 3))
 _MANY_RANGES = (
     Budget(32, 12, 1.5),
     Budget(48, 12, 2),
@@ -27,12 +26,13 @@ def choose_budget(
     index: RangeIndex,
     search: Callable[[Budget | None], Neighbours],
     accuracy: Callable[[Neighbours], float],
+    tolerance: float,
 ) -> Budget | None:
     """`search` runs held-out queries within a budget. None means that only the exact search will do."""
     if index.layout.page_count < EXACT_BELOW:
         return None
     exact = search(None)
-    needed = _SIMILARITY_KEPT * exact.similarities.sum(), accuracy(exact) - _ACCURACY_LOST
+    needed = _SIMILARITY_KEPT * exact.similarities.sum(), accuracy(exact) - tolerance
     ladder = _MANY_RANGES if index.range_count >= _RANGES_WORTH_CHOOSING else _FEW_RANGES
     for budget in _SHORT_PAGES if index.layout.has_short_pages else ladder:
         found = search(budget)

@@ -43,6 +43,7 @@ def build_segment(pages: Sequence[Page], analysis: Analysis, positions: bool = T
         sites=np.array([term_key(site, Field.SITE) if site else 0 for site in sites], np.uint64),
         lengths=lengths,
         stretches=stretches,
+        title_units=np.diff(body.unit_offsets)[::2].astype(np.uint32),
         sketches=sketches,
     )
     return Segment(columns, counted, han, latin, owners(stretches).astype(np.uint16), Bands.of(sketches))

@@ -59,6 +59,7 @@ class Columns:
     sites: np.ndarray  # the key of the page's term in Field.SITE, or 0
     lengths: np.ndarray  # terms in each Field
     stretches: np.ndarray  # how many the page's positions take
+    title_units: np.ndarray  # how many positions the title takes
     sketches: np.ndarray
 
 

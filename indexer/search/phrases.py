@@ -1,7 +1,6 @@
 """Finds phrases in one segment's positional tables."""
 
 from collections.abc import Callable
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -10,9 +9,6 @@ from pagekin.indexer.analysis.words import has_han
 from pagekin.indexer.index.segment import STRETCH_BITS, Segment
 from pagekin.indexer.ragged import offsets_of, run_offsets, spans
 from pagekin.indexer.search.clauses import Phrase
-
-_BLOCK = 1 << 18  # positions handled at once, to bound memory
-_title_ends: WeakKeyDictionary[Segment, np.ndarray] = WeakKeyDictionary()
 
 # A unit's distance from the phrase's start, its positions, and whether those are ascending.
 _Probe = tuple[int, np.ndarray, bool]
@@ -47,7 +43,8 @@ def phrase_pages(segment: Segment, phrase: Phrase, spend: Callable[[int], None])
         )
     pages = segment.stretch_pages.take(found >> STRETCH_BITS)
     if phrase.in_title and len(pages):
-        pages = pages[found < _title_end(segment).take(pages)]
+        starts = offsets_of(segment.columns.stretches).take(pages) << STRETCH_BITS
+        pages = pages[found - starts < segment.columns.title_units.take(pages)]
     return pages
 
 
@@ -98,16 +95,3 @@ def _starting_with(segment: Segment, prefix: str, spend: Callable[[int], None]) 
     sizes = table.offsets.take(numbers + 1) - starts
     spend(len(table.keys) + int(sizes.sum()))
     return table.places.take(spans(starts, sizes))
-
-
-def _title_end(segment: Segment) -> np.ndarray:
-    """Each page's first free position, which parts its title from its text."""
-    if segment not in _title_ends:
-        free = np.ones(len(segment.stretch_pages) << STRETCH_BITS, bool)
-        for places in (segment.han.places, segment.latin.places):
-            for start in range(0, len(places), _BLOCK):
-                free[places[start : start + _BLOCK]] = False
-        gaps = np.flatnonzero(free)
-        firsts = offsets_of(segment.columns.stretches)[:-1] << STRETCH_BITS
-        _title_ends[segment] = gaps[gaps.searchsorted(firsts)]
-    return _title_ends[segment]
