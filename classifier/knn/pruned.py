@@ -163,7 +163,7 @@ def _scan_ranges(
     scores, items = scratch.scores, scratch.items
     kept = keep_best(scores, items, shortlist(sums.view(np.int32), covered, pool, scores, items), pool, 0)
     for n in range(kept):
-        shift = 0
+        shift = np.int64(0)
         for number in ranges:
             if number >= 0:
                 shift = (

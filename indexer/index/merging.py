@@ -68,7 +68,7 @@ def _join(tables: list[Postings], firsts: np.ndarray, threads: Executor) -> Post
 
     def span(n: int) -> Postings:
         parts = (
-            _part(t, *own[n : n + 2], first) for t, own, first in zip(tables, cuts, firsts, strict=False)
+            _part(t, own[n], own[n + 1], first) for t, own, first in zip(tables, cuts, firsts, strict=False)
         )
         joined = _sorted(_chain(list(parts)))
         start = sum(int(table.offsets[own[n]]) for table, own in zip(tables, cuts, strict=True))
