@@ -77,7 +77,7 @@ def main() -> None:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         # Building only the command that was asked for keeps start-up short.
         build_app([name for name in sys.argv[1:2] if name in COMMANDS] or COMMANDS)(prog_name="pagekin")

@@ -56,7 +56,7 @@ def _run(collection: Collection, root: str) -> Demo:
         crawled = collection.crawl(root + "index.html", delay=0, jobs=1)
     taught, others = _split(articles())
     labelled = collection.label_from([{"url": root + each.path, "labels": [each.label]} for each in taught])
-    _log.info("Training. The first run on a machine also compiles the kernels, which takes longer.")
+    _log.info("Training.")
     collection.train()
     collection.reclassify()
     pages = [collection.page(root + each.path) for each in others[:: len(others) // _EXAMPLES]]
