@@ -17,7 +17,7 @@ from pagekin.classifier.weighting import TUNED_WEIGHTINGS
 
 STEPS = 7  # tuning, five folds, the final fit
 _SHIFTS = (0.0, 0.25, 0.5, 0.75, 1.0)
-_RECALL_WORTH = 0.25  # what a point of mean recall over the classes is worth, in points of accuracy
+_RECALL_WORTH = 0.13  # in accuracy, of the classes' mean log recall, in which a swamped class counts most
 
 
 @dataclass
@@ -85,6 +85,6 @@ def _lift_small_classes(logits: np.ndarray, targets: np.ndarray, sizes: np.ndarr
     def worth(shift: float) -> float:
         hits = targets & ((logits + shift * lifts).argmax(axis=1)[:, None] == np.arange(len(sizes)))
         recalls = hits.sum(axis=0)[present] / targets.sum(axis=0)[present]
-        return hits.sum() / len(targets) + _RECALL_WORTH * recalls.mean()
+        return hits.sum() / len(targets) + _RECALL_WORTH * np.log(recalls + 0.05).mean()
 
     return max(reversed(_SHIFTS), key=worth) * lifts
