@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 _LEAST_F1 = 0.1
-_LEAST_SHARE = 0.1
+_LEAST_SHARE = 0.02
+_MOST_TAKEN = 4  # held-out pages that a class may take, for each that it has
 _NEVER = 2.0
 
 
@@ -53,12 +54,17 @@ def _scut(shares: np.ndarray, targets: np.ndarray, _: str) -> Cut:
 def _fcut(shares: np.ndarray, targets: np.ndarray, _: str) -> Cut:
     """Half of each class's best held-out F1: where a calibrated probability starts to raise F1.
 
-    It is far steadier than the threshold that gave that F1, which rests on a page or two.
+    It is far steadier than the threshold that gave that F1, which rests on a page or two. Small classes get
+    a discount, since their probabilities run low.
     """
     if not len(shares):
         return _scut(shares, targets, "")
     best = [_best_threshold(column, wanted)[1] for column, wanted in zip(shares.T, targets.T, strict=True)]
-    return Cut(np.array([1]), np.maximum(np.array(best) / 2, _LEAST_SHARE))
+    sizes = targets.sum(axis=0) / max(targets.sum(axis=0).mean(), 1)
+    discounts = (sizes + 0.05) / (sizes + 0.35)
+    ordered = np.vstack([-np.sort(-shares, axis=0), np.zeros(len(sizes))])
+    crowded = ordered[np.minimum(_MOST_TAKEN * targets.sum(axis=0), len(shares)), np.arange(len(sizes))]
+    return Cut(np.array([1]), np.maximum(discounts * best / 2, np.maximum(crowded * 1.001, _LEAST_SHARE)))
 
 
 def _best_threshold(shares: np.ndarray, wanted: np.ndarray) -> tuple[float, float]:

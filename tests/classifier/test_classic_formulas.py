@@ -145,7 +145,7 @@ def test_cuts():
     assert fit_cut("rcut:2", shares, targets, True)(shares).all()
     assert fit_cut("pcut", shares, targets, True).thresholds == approx([0.6, 0.3])
     assert fit_cut("scut", shares, targets, True).thresholds == approx([0.4, 0.3])
-    assert fit_cut("fcut", shares, targets, True).thresholds == approx([0.4, 0.5])
+    assert fit_cut("fcut", shares, targets, True).thresholds == approx([0.4 * 7 / 9, 0.5 * 7 / 9])
 
 
 def test_centroid_and_rocchio():
