@@ -16,7 +16,7 @@ from pagekin.classifier.knn.range_index import Budget, Neighbours, RangeIndex
 from pagekin.classifier.vectors import unit_length
 
 _BLOCK_ROWS = 8192
-_ACCURACY_TOLERANCE = 0.0025
+_ACCURACY_TOLERANCE = 0.002  # with the error of the estimate, a loss of 0.3 points at most
 
 
 class RangeKNN(ClassifierMixin, BaseEstimator):
