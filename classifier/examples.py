@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
 from pagekin.classifier.term_table import TermTable
+from pagekin.classifier.vectors import without_empty_columns
 from pagekin.indexer.index.counts import TermCounts
 from pagekin.indexer.ragged import run_offsets
 
@@ -43,10 +43,7 @@ class Examples:
         classes = self.targets.argmax(axis=1)
         share = (ranks_within(classes) - FOLDS) / np.bincount(classes)[classes]
         taken = self.take(np.sort(np.argsort(share, kind="stable")[:size]))
-        matrix = taken.counts.matrix
-        used = np.bincount(matrix.indices, minlength=matrix.shape[1]) > 0
-        columns = (np.cumsum(used, dtype=np.int32) - 1)[matrix.indices]
-        taken.counts.matrix = sparse.csr_array((matrix.data, columns, matrix.indptr), (size, used.sum()))
+        taken.counts.matrix, used = without_empty_columns(taken.counts.matrix)
         taken.counts.keys = taken.counts.keys[used]
         return taken
 

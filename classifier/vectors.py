@@ -75,6 +75,14 @@ def unit_length(vectors: sparse.csr_array) -> sparse.csr_array:
     return sparse.csr_array((data, vectors.indices, vectors.indptr), shape=vectors.shape)
 
 
+def without_empty_columns(matrix: sparse.csr_array) -> tuple[sparse.csr_array, np.ndarray]:
+    """The narrower matrix, and which columns it kept."""
+    used = np.zeros(matrix.shape[1], bool)
+    used[matrix.indices] = True
+    columns = (np.cumsum(used, dtype=np.int32) - 1)[matrix.indices]
+    return sparse.csr_array((matrix.data, columns, matrix.indptr), shape=(matrix.shape[0], used.sum())), used
+
+
 def _empty_rows(count: int, room: int) -> Rows:
     return Rows(np.zeros(count + 1, np.uint32), np.empty(room, np.uint32), np.empty(room, np.float32))
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.vectors import strongest_terms
+from pagekin.classifier.vectors import strongest_terms, without_empty_columns
 
 RANGE_PAGES = 500
 _MOST_RANGES = 8192
@@ -41,10 +41,7 @@ def spherical_k_means(
     vectors: sparse.csr_array, count: int, rounds: int = _ROUNDS, seed: int = 0
 ) -> np.ndarray:
     """Each row's cluster."""
-    used = np.zeros(vectors.shape[1], bool)
-    used[vectors.indices] = True
-    columns = (np.cumsum(used, dtype=np.int32) - 1)[vectors.indices]
-    vectors = sparse.csr_array((vectors.data, columns, vectors.indptr), shape=(vectors.shape[0], used.sum()))
+    vectors, _ = without_empty_columns(vectors)
     random = np.random.default_rng(seed)
     seeds = random.choice(vectors.shape[0], count, replace=False)
     centroids = vectors[seeds].toarray().T

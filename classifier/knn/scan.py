@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pagekin.classifier.compiled import Number, inlined, lean, prefetch
+from pagekin.classifier.compiled import inlined, lean, prefetch
 from pagekin.classifier.knn.choosing import LANES, keep_best, write_ranked
 from pagekin.classifier.knn.layout import Layout
 
@@ -55,7 +55,7 @@ def prefetch_span(array: np.ndarray, start: int, stop: int) -> None:
 @lean
 def rescore(
     layout: Layout, scratch: Scratch, count: int, similarities: np.ndarray, pages: np.ndarray
-) -> Number:
+) -> None:
     """Finds the true similarities of the first `count` items, and writes the best in order."""
     offsets, terms, weights = layout.row_offsets, layout.row_terms, layout.row_weights
     items, scores, spread, one = scratch.items, scratch.scores, scratch.spread, np.uint64(1)
