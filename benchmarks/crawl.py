@@ -58,10 +58,10 @@ process.start()
 
 FRONTIER = """
 import sqlite3, sys
-from pagekin.crawler.explorer import Explorer
-from pagekin.crawler.frontier import Frontier
+from pagekin.crawler.frontier.explorer import Explorer
+from pagekin.crawler.frontier.frontier import Frontier
 from pagekin.crawler.options import CrawlOptions
-from pagekin.crawler.scope import Scope
+from pagekin.crawler.frontier.scope import Scope
 from pagekin.crawler.visit import Outcome, Visit
 
 options, connection = CrawlOptions(allow_sites=("*",)), sqlite3.connect(sys.argv[1])

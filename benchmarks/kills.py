@@ -22,11 +22,12 @@ from typing import Any, NamedTuple
 
 from benchmarks.report import Row, seconds
 from pagekin import Collection
+from pagekin.browse.export import stored_pages
 from pagekin.core.errors import PagekinError
 from pagekin.core.page import Page, Record
-from pagekin.jobs import reclassify, workers
-from pagekin.jobs.export import stored_pages
-from pagekin.jobs.ingest import Added, Ingest, prepare_block
+from pagekin.ingest.storing import Added, Ingest, prepare_block
+from pagekin.parallel import workers
+from pagekin.runs import reclassify
 from tests.support.operating import record, swap_labels
 from tests.support.sites import Site, tree
 

@@ -19,9 +19,9 @@ from benchmarks import peers
 from benchmarks.report import Row, seconds
 from benchmarks.search import stock_index
 from pagekin import RangeKNN
+from pagekin.classifier.features.term_table import TermTable
 from pagekin.classifier.knn.range_index import Budget
 from pagekin.classifier.settings import Settings
-from pagekin.classifier.term_table import TermTable
 from pagekin.indexer.index.counts import TermCounts
 
 CASES = (  # set, class-weighted, targets for pruned and exact

@@ -17,9 +17,9 @@ import numpy as np
 
 from benchmarks.report import Row, seconds
 from pagekin import Collection
-from pagekin.classifier.comparing import Contender
-from pagekin.classifier.selection import text_field
-from pagekin.jobs.train import gather
+from pagekin.classifier.evaluation.comparing import Contender
+from pagekin.classifier.features.selection import text_field
+from pagekin.models.train import gather
 
 _LEADERS, _TRAILERS = ("svm", "knn", "llsf"), ("mlp", "bayes")
 

@@ -38,7 +38,7 @@ from benchmarks import peers, search
 from benchmarks.datasets import collection, half, pages, scratch
 from benchmarks.report import Row, seconds
 from pagekin import Collection
-from pagekin.jobs.search import parse_query, viewing
+from pagekin.browse.search import parse_query, viewing
 
 LARGE = 600_000
 _PEER_SAMPLE = 3000

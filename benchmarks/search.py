@@ -30,13 +30,13 @@ import xxhash
 
 import pagekin.indexer.codec  # noqa: F401 (silences Whoosh)
 from benchmarks.report import Row, seconds
+from pagekin.browse.search import parse_query, viewing
 from pagekin.corpora.inputs import read_inputs
 from pagekin.indexer.analysis.folding import fold
 from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.analysis.words import has_han, words_for
-from pagekin.jobs.add import add
-from pagekin.jobs.search import parse_query, viewing
-from pagekin.store import Store
+from pagekin.ingest.add import add
+from pagekin.store.store import Store
 
 _MIX = {"word": 80, "and": 50, "or": 30, "phrase": 40}
 _PASSES = 25

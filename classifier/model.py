@@ -7,17 +7,17 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.blend import Blend
-from pagekin.classifier.calibration import Calibration
-from pagekin.classifier.fitting import Fit
+from pagekin.classifier.decision.blend import Blend
+from pagekin.classifier.decision.calibration import Calibration
+from pagekin.classifier.decision.thresholds import Cut
+from pagekin.classifier.features.vectoriser import Vectoriser
 from pagekin.classifier.knn.kin import Neighbourhood
 from pagekin.classifier.knn.layout import Layout
 from pagekin.classifier.knn.range_index import RangeIndex
 from pagekin.classifier.methods import method_named
 from pagekin.classifier.settings import Settings
-from pagekin.classifier.thresholds import Cut
-from pagekin.classifier.training import Classifier
-from pagekin.classifier.vectoriser import Vectoriser
+from pagekin.classifier.training.fitting import Fit
+from pagekin.classifier.training.train import Classifier
 from pagekin.core.errors import RETRAIN
 from pagekin.indexer.arrayfile import ArrayFile, prefixed, within, write_arrays
 from pagekin.indexer.index.lexicon import Lexicon

@@ -11,9 +11,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from pagekin.classifier.features.vectors import unit_length
 from pagekin.classifier.knn.budget import SAMPLE_PAGES, choose_budget
 from pagekin.classifier.knn.range_index import Budget, Neighbours, RangeIndex
-from pagekin.classifier.vectors import unit_length
 
 _BLOCK_ROWS = 8192
 _ACCURACY_TOLERANCE = 0.002  # with the error of the estimate, a loss of 0.3 points at most

@@ -1,6 +1,7 @@
 """How inputs are read. The command line imports this at start-up, so it stays light."""
 
 from dataclasses import dataclass
+from typing import TypedDict
 
 from pagekin.core.errors import UsageError
 from pagekin.core.urls import is_url
@@ -18,6 +19,23 @@ FORMATS = (
     "text",
     "warc",
 )
+
+
+class Reading(TypedDict, total=False):
+    """The fields of `ReadOptions` that callers set, as keywords."""
+
+    format: str | None
+    encoding: str | None
+    labels_from_folders: bool
+    label_depth: int | None
+    ignore_labels: bool
+    base_url: str | None
+    id_column: str | None
+    url_column: str | None
+    title_column: str | None
+    text_column: str | None
+    label_column: str | None
+    label_separator: str | None
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ from pathlib import Path
 from pagekin.core.errors import UsageError
 
 ROBOT_NAME = "pagekin"  # what robots.txt and robots directives call this crawler
+DELAY, TIMEOUT = 1.0, 30.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,8 +22,8 @@ class CrawlOptions:
     sitemaps: bool | None = None  # None: unless there is a depth limit
     follow_traps: bool = False
     allow_private: bool = False
-    delay: float = 1.0  # seconds between the starts of two requests to one site
-    timeout: float = 30.0  # seconds for one whole request
+    delay: float = DELAY  # seconds between the starts of two requests to one site
+    timeout: float = TIMEOUT  # seconds for one whole request
     contact: str = ""  # an address for site owners, sent in the user agent
     refresh: bool = False
     focus: str | None = None

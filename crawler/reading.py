@@ -7,10 +7,10 @@ from xxhash import xxh3_64_intdigest
 from pagekin.core.errors import InputError
 from pagekin.core.page import Page
 from pagekin.core.urls import normalise_url
+from pagekin.crawler.fetch.robots import header_directives
+from pagekin.crawler.frontier.sitemaps import may_be_sitemap, read_sitemap
 from pagekin.crawler.html.parse import parse_html
 from pagekin.crawler.reasons import Reason
-from pagekin.crawler.robots import header_directives
-from pagekin.crawler.sitemaps import may_be_sitemap, read_sitemap
 from pagekin.crawler.visit import Outcome, Response, Visit
 
 _STUB_CHARACTERS = 500  # a page that says more is more than a signpost, whatever it refreshes to

@@ -18,7 +18,7 @@ _NEIGHBOURS_SHOWN = 5
 @o.reads_inputs
 def classify(
     coll: o.Coll,
-    reading: dict[str, Any],
+    reading: o.Reading,
     inputs: o.SomeInputs = None,
     text: Annotated[list[str] | None, Option(help="A text to classify. Repeatable.")] = None,
     exact: o.Exact = False,

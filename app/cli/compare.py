@@ -1,7 +1,7 @@
 """The `terms` and `compare` commands."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
@@ -28,7 +28,7 @@ def terms(
 @o.reads_inputs
 def compare(
     coll: o.Coll,
-    reading: dict[str, Any],
+    reading: o.Reading,
     inputs: o.SomeInputs = None,
     methods: Annotated[
         str, Option(metavar="A,B", help="By default all of them, or knn if another list is given.")

@@ -12,7 +12,7 @@ from pagekin.crawler.options import CrawlOptions
 from pagekin.crawler.reasons import Reason
 
 if TYPE_CHECKING:
-    from pagekin.jobs.crawl_result import Crawled
+    from pagekin.crawl.result import Crawled
 
 _DEFAULTS = CrawlOptions()
 _FAULTS_SHOWN = 20
@@ -25,7 +25,7 @@ def _scope(*names: str, help: str, metavar: str | None = None) -> Any:
 @o.reads_inputs
 def crawl(
     coll: o.Coll,
-    reading: dict[str, Any],
+    reading: o.Reading,
     urls: Annotated[
         list[str] | None,
         Argument(metavar="[URL]...", help="Where to start. With none, resume earlier crawls."),

@@ -6,7 +6,7 @@ from pagekin.cli import options as o
 from pagekin.cli.output import counted, emit, note, say, table
 
 if TYPE_CHECKING:
-    from pagekin.jobs.info import AuditScore
+    from pagekin.admin.info import AuditScore
 
 
 def info(coll: o.Coll, json: o.Json = False) -> None:

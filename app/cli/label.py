@@ -1,6 +1,6 @@
 """The `label` command."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
@@ -10,13 +10,13 @@ from pagekin.cli.output import Skips, counted, emit, note, say, table
 from pagekin.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from pagekin.jobs.label import LabelResult
+    from pagekin.labels.label import LabelResult
 
 
 @o.reads_inputs
 def label(
     coll: o.Coll,
-    reading: dict[str, Any],
+    reading: o.Reading,
     labels: Annotated[
         list[str] | None, Argument(metavar="[LABEL]...", help="Such as sports/football.")
     ] = None,
@@ -69,9 +69,15 @@ def label(
     elif source:
         result = collection.label_from(source, add=add, remove=remove, dry_run=dry_run, **reading)
     else:
-        manner = {"add": add, "remove": remove, "force": force, "dry_run": dry_run}
         result = collection.label(
-            labels or (), pages=pages or (), url_prefix=url_prefix, query=query, **manner
+            labels or (),
+            pages=pages or (),
+            url_prefix=url_prefix,
+            query=query,
+            add=add,
+            remove=remove,
+            force=force,
+            dry_run=dry_run,
         )
     _report(result, json)
     if result.unmatched and (pages or not result.labelled + result.unchanged):

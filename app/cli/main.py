@@ -112,7 +112,7 @@ def _explained(error: BaseException) -> str | None:
         case MemoryError():
             return "Out of memory. What was done is kept. Run the command again, with fewer --jobs."
         case BrokenExecutor():
-            from pagekin.jobs.workers import WORKER_DIED
+            from pagekin.parallel.workers import WORKER_DIED
 
             return WORKER_DIED
     return None

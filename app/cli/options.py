@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from typer import Argument, Option
 
+from pagekin.corpora.options import Reading as Reading
+
 if TYPE_CHECKING:
     from pagekin.collection import Collection
 

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
@@ -16,7 +16,7 @@ from pagekin.core.errors import UsageError
 def add(
     coll: o.Coll,
     inputs: o.Inputs,
-    reading: dict[str, Any],
+    reading: o.Reading,
     replace: Annotated[
         bool, Option("--replace", help="Let a bare id from another file replace a page.")
     ] = False,
@@ -49,11 +49,11 @@ def add(
 
 
 @o.reads_inputs
-def extract(inputs: o.Inputs, reading: dict[str, Any], json: o.Json = False) -> None:
+def extract(inputs: o.Inputs, reading: o.Reading, json: o.Json = False) -> None:
     """Show what is read from files or URLs, storing nothing."""
     from pagekin.corpora.options import ReadOptions
-    from pagekin.jobs.extract import extract
-    from pagekin.jobs.inputs import read
+    from pagekin.ingest.extract import extract
+    from pagekin.ingest.inputs import read
 
     skips = Skips()
     for page in extract(read(inputs, ReadOptions(**reading), fetch=True), skips):
@@ -115,7 +115,7 @@ def remove(
     json: o.Json = False,
 ) -> None:
     """Delete pages by id, site or query."""
-    from pagekin.jobs.remove import LabelledPagesError
+    from pagekin.ingest.remove import LabelledPagesError
 
     pages, chosen = o.collection(coll), [*(ids or ()), *(page or ())]
     try:

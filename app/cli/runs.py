@@ -9,7 +9,7 @@ from pagekin.cli.output import counted, emit, names, note, progress, say, table
 from pagekin.core.errors import NotFoundError
 
 if TYPE_CHECKING:
-    from pagekin.jobs.runs import Run
+    from pagekin.runs.history import Run
 
 _MOVES_SHOWN = 20
 

@@ -30,9 +30,15 @@ def search(
     json: o.Json = False,
 ) -> None:
     """Search the pages, with counts by category and site. No query lists them all."""
-    options = {"sources": sources or (), "sort": sort, "limit": limit, "offset": offset, "fold": fold}
     found = o.collection(coll).search(
-        " ".join(query or ()), categories=categories or (), sites=sites or (), **options
+        " ".join(query or ()),
+        categories=categories or (),
+        sites=sites or (),
+        sources=sources or (),
+        sort=sort,
+        limit=limit,
+        offset=offset,
+        fold=fold,
     )
     if json:
         return emit(found)

@@ -11,7 +11,7 @@ from pagekin.cli.output import counted, emit, names, note, one_line, progress, s
 
 if TYPE_CHECKING:
     from pagekin.collection import Collection
-    from pagekin.jobs.demo import Demo
+    from pagekin.demo import Demo
 
 Port = Annotated[
     int | None, Option(min=0, max=65535, help="By default 8000, or a free one if that is taken.")
@@ -37,7 +37,7 @@ def demo(
     serve: Annotated[bool, Option(help="End in the web app.")] = True, port: Port = None, json: o.Json = False
 ) -> None:
     """Crawl, train on and classify a small built-in site. Needs no network, and keeps nothing."""
-    from pagekin.jobs.demo import demonstration
+    from pagekin.demo import demonstration
 
     with progress("demo"), demonstration() as (collection, shown):
         emit(shown) if json else _show(shown)

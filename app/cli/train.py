@@ -1,7 +1,7 @@
 """The `train` and `evaluate` commands."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -10,7 +10,7 @@ from pagekin.cli.info import audit_line
 from pagekin.cli.output import Skips, counted, emit, note, progress, say, table
 
 if TYPE_CHECKING:
-    from pagekin.classifier.metrics import Evaluation
+    from pagekin.classifier.evaluation.metrics import Evaluation
 
 
 def train(
@@ -72,7 +72,7 @@ def train(
 @o.reads_inputs
 def evaluate(
     coll: o.Coll,
-    reading: dict[str, Any],
+    reading: o.Reading,
     inputs: o.SomeInputs = None,
     exact: o.Exact = False,
     min_confidence: o.MinConfidence = None,
@@ -80,7 +80,7 @@ def evaluate(
     json: o.Json = False,
 ) -> None:
     """Score the model on labelled input, or with none by cross-validation."""
-    from pagekin.jobs.info import audit_score
+    from pagekin.admin.info import audit_score
 
     skips = Skips()
     with progress("Evaluating", "pages" if inputs else "steps") as shown:

@@ -6,13 +6,13 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Query, Request, Response
 from pydantic import Field
 
+from pagekin.admin.info import Info
+from pagekin.browse.export import StoredPage
 from pagekin.core.errors import UsageError
 from pagekin.indexer.catalog.labels import Batch
 from pagekin.indexer.search.results import Results
-from pagekin.jobs.classify import Classified
-from pagekin.jobs.export import StoredPage
-from pagekin.jobs.info import Info
-from pagekin.jobs.label import LabelResult
+from pagekin.labels.label import LabelResult
+from pagekin.models.classify import Classified
 from pagekin.web.background import Job
 from pagekin.web.parameters import MOST_PAGES, MOST_VALUES, LabelRequest, PageToClassify, Search, UndoRequest
 from pagekin.web.responses import Served, json

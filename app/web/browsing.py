@@ -4,11 +4,11 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 
+from pagekin.browse.export import StoredPage
 from pagekin.collection import Collection
 from pagekin.core.errors import PagekinError
 from pagekin.indexer.search.results import UNKNOWN
-from pagekin.jobs.export import StoredPage
-from pagekin.jobs.why import why
+from pagekin.models.why import why
 from pagekin.web.listings import as_tree, choices, facet_rows, given_categories, titled, without_echo
 from pagekin.web.parameters import MOST_OFFSET, Search
 from pagekin.web.responses import Served, render

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
-from pagekin.classifier.comparing import Contender
-from pagekin.jobs.compare import Comparison
+from pagekin.classifier.evaluation.comparing import Contender
+from pagekin.models.compare import Comparison
 from pagekin.web.plots import Axis, Series, chart
 from pagekin.web.reports import write_report
 

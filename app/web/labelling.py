@@ -6,7 +6,7 @@ from fastapi import APIRouter, Form, HTTPException, Query, Request, Response
 
 from pagekin.collection import Collection
 from pagekin.core.errors import NotFoundError
-from pagekin.jobs.suggest import MOST_GROUPS, last_groups
+from pagekin.labels.groups import MOST_GROUPS, last_groups
 from pagekin.web.browsing import page_values
 from pagekin.web.guard import TOKEN_COOKIE
 from pagekin.web.listings import given_categories

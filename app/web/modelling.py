@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
-from pagekin.classifier.metrics import Evaluation
+from pagekin.classifier.evaluation.metrics import Evaluation
 from pagekin.web.reports import evaluation_plots
 from pagekin.web.responses import Served, language_of, redirect, render
 from pagekin.web.templating import translator

@@ -5,7 +5,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from pagekin.classifier.metrics import UNKNOWN, Evaluation
+from pagekin.classifier.evaluation.metrics import UNKNOWN, Evaluation
 from pagekin.web.plots import Axis, Series, chart, heat_map
 from pagekin.web.templating import STATIC, Translate, environment, percent, translator
 

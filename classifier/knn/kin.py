@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from pagekin.classifier.features.vectors import unit_length
 from pagekin.classifier.knn.range_index import Neighbours, RangeIndex
-from pagekin.classifier.vectors import unit_length
 from pagekin.indexer.ragged import owners, spans
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.vectors import strongest_terms, without_empty_columns
+from pagekin.classifier.features.vectors import strongest_terms, without_empty_columns
 
 RANGE_PAGES = 500
 _MOST_RANGES = 8192

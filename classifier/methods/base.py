@@ -7,11 +7,11 @@ from typing import ClassVar, Self
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.blend import Blend, Prior
-from pagekin.classifier.examples import Examples
+from pagekin.classifier.decision.blend import Blend, Prior
+from pagekin.classifier.features.vectoriser import Vectoriser
 from pagekin.classifier.knn.kin import Kin
 from pagekin.classifier.settings import Settings
-from pagekin.classifier.vectoriser import Vectoriser
+from pagekin.classifier.training.examples import Examples
 
 
 @dataclass

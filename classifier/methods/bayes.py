@@ -6,10 +6,10 @@ from functools import cache
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.examples import Examples
+from pagekin.classifier.features.term_table import class_sums
 from pagekin.classifier.methods.classic import NEEDS_TERMS
 from pagekin.classifier.methods.linear import Linear, Plane
-from pagekin.classifier.term_table import class_sums
+from pagekin.classifier.training.examples import Examples
 from pagekin.core.labels import is_within, lineage
 
 _MIXING_PAGES, _MIXING_ROUNDS = 500, 20

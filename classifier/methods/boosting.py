@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.examples import Examples
 from pagekin.classifier.methods.classic import NEEDS_PRESENCE
 from pagekin.classifier.methods.linear import Linear, Plane
+from pagekin.classifier.training.examples import Examples
 
 _ROUNDS = 1000
 _SMOOTHING = 1.0  # one page's starting weight

@@ -6,9 +6,9 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.examples import Examples
+from pagekin.classifier.features.term_table import class_sums
 from pagekin.classifier.methods.linear import Linear, Plane
-from pagekin.classifier.term_table import class_sums
+from pagekin.classifier.training.examples import Examples
 
 
 @dataclass

@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.examples import Examples
 from pagekin.classifier.methods.base import Method
 from pagekin.classifier.settings import Settings
+from pagekin.classifier.training.examples import Examples
 
 NO_NEIGHBOURS = dict.fromkeys(("k", "vote", "distance"), "it consults no neighbours")
 NEEDS_TERMS = NO_NEIGHBOURS | {"lsi": "it learns from single terms"}

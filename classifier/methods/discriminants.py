@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.examples import Examples
 from pagekin.classifier.methods.classic import fitted, usual_length
 from pagekin.classifier.methods.linear import Linear, Plane, one_against_rest
+from pagekin.classifier.training.examples import Examples
 
 _MAXENT_COST = 30.0
 _WIDROW_HOFF_RATE = 0.25  # over the longest vector's squared length, which keeps the steps stable

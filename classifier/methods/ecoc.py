@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.examples import Examples
 from pagekin.classifier.methods.discriminants import svm_planes
 from pagekin.classifier.methods.linear import Linear, Plane
+from pagekin.classifier.training.examples import Examples
 
 _BITS_A_DOUBLING = 8
 _DRAWS = 30

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.examples import Examples
+from pagekin.classifier.features.term_scores import related_pages
+from pagekin.classifier.features.vectoriser import Vectoriser
 from pagekin.classifier.methods.knn import Knn
 from pagekin.classifier.settings import Settings
-from pagekin.classifier.term_scores import related_pages
-from pagekin.classifier.vectoriser import Vectoriser
+from pagekin.classifier.training.examples import Examples
 
 _POPULATION, _GENERATIONS, _ELITE = 20, 25, 2
 _FIRST_SHARE = 0.9  # of the terms, in each subset of the first generation

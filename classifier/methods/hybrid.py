@@ -10,15 +10,15 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.blend import Blend, Prior
-from pagekin.classifier.examples import Examples
+from pagekin.classifier.decision.blend import Blend, Prior
+from pagekin.classifier.features.term_table import class_sums
 from pagekin.classifier.knn.kin import Kin
+from pagekin.classifier.knn.votes import vote
 from pagekin.classifier.methods.base import Method
+from pagekin.classifier.methods.svm_solver import fit_svm
 from pagekin.classifier.settings import Settings
-from pagekin.classifier.svm import fit_svm
-from pagekin.classifier.term_table import class_sums
-from pagekin.classifier.tuning import Trials, field_ladders, starting_fields
-from pagekin.classifier.votes import vote
+from pagekin.classifier.training.examples import Examples
+from pagekin.classifier.training.tuning import Trials, field_ladders, starting_fields
 
 _BALANCE = 0.5
 _BAYES_SMOOTHING, _COMPLEMENT_SMOOTHING = 0.03, 0.1

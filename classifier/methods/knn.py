@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.blend import Prior
-from pagekin.classifier.examples import Examples
+from pagekin.classifier.decision.blend import Prior
+from pagekin.classifier.features.weighting import TUNED_WEIGHTINGS
 from pagekin.classifier.knn.kin import Kin
+from pagekin.classifier.knn.votes import vote
 from pagekin.classifier.methods.base import Method
 from pagekin.classifier.settings import Settings
-from pagekin.classifier.tuning import Trials, field_ladders, starting_fields
-from pagekin.classifier.votes import vote
-from pagekin.classifier.weighting import TUNED_WEIGHTINGS
+from pagekin.classifier.training.examples import Examples
+from pagekin.classifier.training.tuning import Trials, field_ladders, starting_fields
 
 
 @dataclass

@@ -6,12 +6,12 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.examples import Examples
+from pagekin.classifier.features.selection import lsi_dimensions
 from pagekin.classifier.knn.kin import Kin
 from pagekin.classifier.methods.classic import Classic, fitted, usual_length
 from pagekin.classifier.methods.lsi import lsi_basis
-from pagekin.classifier.selection import lsi_dimensions
 from pagekin.classifier.settings import Settings
+from pagekin.classifier.training.examples import Examples
 
 Plane = tuple[np.ndarray, np.ndarray]  # weights and biases
 

@@ -6,12 +6,12 @@ from typing import ClassVar, Self
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.examples import Examples
+from pagekin.classifier.features.selection import lsi_dimensions
 from pagekin.classifier.knn.kin import Kin
+from pagekin.classifier.knn.votes import vote
 from pagekin.classifier.methods.classic import Classic
-from pagekin.classifier.selection import lsi_dimensions
 from pagekin.classifier.settings import Settings
-from pagekin.classifier.votes import vote
+from pagekin.classifier.training.examples import Examples
 
 _SCAN_CELLS = 8_000_000  # similarities held at once
 _LEAST_COSINE = 1e-5  # under this it is rounding error

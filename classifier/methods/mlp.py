@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.examples import Examples
 from pagekin.classifier.knn.kin import Kin
 from pagekin.classifier.methods.classic import NEEDS_TERMS, Classic, fitted, usual_length
 from pagekin.classifier.settings import Settings
+from pagekin.classifier.training.examples import Examples
 
 _UNITS, _BATCH_PAGES, _RATE = 64, 128, 0.01
 _STEPS = 600  # about; taken in whole passes

@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.examples import Examples
 from pagekin.classifier.knn.kin import Kin
 from pagekin.classifier.methods.classic import NEEDS_PRESENCE, Classic, are_within
 from pagekin.classifier.settings import Settings
+from pagekin.classifier.training.examples import Examples
 
 _LONGEST_RULE = 4
 _MOST_RULES_A_CLASS = 150

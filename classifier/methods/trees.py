@@ -7,10 +7,10 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.examples import Examples
 from pagekin.classifier.knn.kin import Kin
 from pagekin.classifier.methods.classic import NEEDS_TERMS, Classic, are_within, fitted
 from pagekin.classifier.settings import Settings
+from pagekin.classifier.training.examples import Examples
 from pagekin.indexer.ragged import offsets_of, owners
 
 _MOST_LEAVES = 1000

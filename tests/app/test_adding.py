@@ -8,8 +8,8 @@ import sys
 import pytest
 
 from pagekin import Collection, PagekinError
-from pagekin.jobs import workers
-from pagekin.jobs.remove import LabelledPagesError
+from pagekin.ingest.remove import LabelledPagesError
+from pagekin.parallel import workers
 from support.topics import pagekin, pagekin_json, topic_pages, write_jsonl
 
 

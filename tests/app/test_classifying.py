@@ -13,7 +13,7 @@ from pagekin.indexer.arrayfile import ArrayFile, write_arrays
 from pagekin.indexer.codec.searchers import weighted_searcher
 from pagekin.indexer.index.building import build_segment
 from pagekin.indexer.index.counts import segment_counts
-from pagekin.jobs.predicting import load_model
+from pagekin.models.predicting import load_model
 from support.topics import pagekin_json, topic_page, topic_pages, trained, write_jsonl
 
 TOPICS = {"sports/football": 30, "sports/tennis": 30, "food": 30}

@@ -9,7 +9,7 @@ import pytest
 import pagekin
 from pagekin import Collection
 from pagekin.core.errors import PagekinError, UsageError
-from pagekin.jobs import cluster as jobs_cluster
+from pagekin.parallel import dask_workers as jobs_cluster
 from support.operating import predictions, record, small_blocks, swap_labels, trained
 
 distributed = pytest.importorskip("distributed")

@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from pagekin import Collection
-from pagekin.classifier.term_scores import SCORES
+from pagekin.classifier.features.term_scores import SCORES
 from pagekin.cli.main import build_app
 from pagekin.core.errors import InputError, NotFoundError, UsageError
 from support.sites import word

@@ -87,8 +87,9 @@ def test_worker_processes_store_the_same_pages(serve, crawler):
 KILLED = """
 import sys
 from pathlib import Path
-from pagekin.jobs import crawl, crawl_pipeline
-from pagekin.store import Store
+from pagekin.crawl import crawl
+from pagekin.crawl import pipeline as crawl_pipeline
+from pagekin.store.store import Store
 crawl_pipeline.COMMIT_SECONDS = 0.02
 options = crawl.CrawlOptions(delay=0.004, jobs=1, warc=Path(sys.argv[3]))
 crawl.crawl(Store(Path(sys.argv[1])), [sys.argv[2]], options, progress=lambda *_: print(flush=True))

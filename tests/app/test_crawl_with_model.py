@@ -6,8 +6,8 @@ import pytest
 from pagekin.classifier.settings import Settings
 from pagekin.core.errors import NotFoundError
 from pagekin.core.page import Page, Record
-from pagekin.jobs.add import add
-from pagekin.jobs.train import train
+from pagekin.ingest.add import add
+from pagekin.models.train import train
 from support.sites import crawler, page, serve, word
 
 TOPICS = ("sport", "food", "money", "space")

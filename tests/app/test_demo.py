@@ -7,7 +7,7 @@ import sys
 import httpx
 
 from pagekin.corpora.sample_site import articles
-from pagekin.jobs.demo import demonstration
+from pagekin.demo import demonstration
 
 DEMO = [sys.executable, "-m", "pagekin", "demo"]
 

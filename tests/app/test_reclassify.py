@@ -5,8 +5,8 @@ import pytest
 from pagekin import Collection
 from pagekin.core.errors import NotFoundError, UsageError
 from pagekin.core.page import Page, Record
-from pagekin.jobs.ingest import Added, Ingest, prepare_block
-from pagekin.jobs.predicting import predict_new
+from pagekin.ingest.storing import Added, Ingest, prepare_block
+from pagekin.models.predicting import predict_new
 from support.operating import command, predictions, record, small_blocks, swap_labels, trained
 from support.sites import page, serve
 
@@ -124,7 +124,7 @@ def test_what_a_crawl_predicts_meanwhile_is_kept(trained, earlier, limits):
 def test_a_crawl_that_dies_before_predicting_is_made_good_by_the_next(trained, serve, monkeypatch):
     site = serve({"/": page(record(1001)["text"])})
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr("pagekin.jobs.predicting.predict_new", lambda *_: 1 / 0)
+        patch.setattr("pagekin.models.predicting.predict_new", lambda *_: 1 / 0)
         trained.crawl(site.url, delay=0, jobs=1)
     assert trained.crawl(site.url, delay=0, jobs=1).added == 0
     assert [labels for labels, _ in predictions(trained).values()] == [("money",)]

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from pagekin import Collection
-from pagekin.classifier.vectors import unit_length
+from pagekin.classifier.features.vectors import unit_length
 from pagekin.core.page import Page
 from pagekin.indexer.index.building import build_segment
 from pagekin.indexer.index.counts import segment_counts
-from pagekin.jobs.predicting import load_model
+from pagekin.models.predicting import load_model
 
 WORDS = ["apple", "pear", "plum", "fig", "熊猫", "电脑"]
 texts = st.lists(st.sampled_from(WORDS), min_size=1, max_size=3).map(" ".join)

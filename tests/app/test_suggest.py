@@ -6,7 +6,7 @@ import pytest
 
 from pagekin import Collection
 from pagekin.core.errors import NotFoundError, UsageError
-from pagekin.jobs import suggest
+from pagekin.labels import groups as suggest
 from support.serving import TOPICS, pages, unlabelled
 
 

@@ -7,9 +7,10 @@ import threading
 import orjson
 import pytest
 
-from pagekin import Collection, locks
+from pagekin import Collection
 from pagekin.core.errors import BusyError, DamagedError, NotFoundError, UsageError
 from pagekin.indexer.index.writer import IndexWriter
+from pagekin.store import locks
 from support.operating import command, predictions, record, small_blocks, trained
 
 

@@ -11,7 +11,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from pagekin import Collection
-from pagekin.classifier.metrics import evaluate_labels
+from pagekin.classifier.evaluation.metrics import evaluate_labels
 from pagekin.web import reports
 from pagekin.web.app import create_app
 from pagekin.web.plots import Axis, Series, chart

@@ -7,20 +7,20 @@ import pytest
 from pytest import approx
 from scipy import sparse
 
-from pagekin.classifier.comparing import mcnemar
-from pagekin.classifier.examples import Examples
-from pagekin.classifier.fitting import Fit
+from pagekin.classifier.decision.thresholds import fit_cut
+from pagekin.classifier.evaluation.comparing import mcnemar
+from pagekin.classifier.features.selection import term_scores
+from pagekin.classifier.features.vectoriser import Vectoriser
 from pagekin.classifier.knn.kin import Kin
+from pagekin.classifier.knn.votes import vote
 from pagekin.classifier.methods import method_named
 from pagekin.classifier.methods.boosting import boost
 from pagekin.classifier.methods.ecoc import code_words
 from pagekin.classifier.methods.genetic import evolve
 from pagekin.classifier.methods.rules import foil_gains
-from pagekin.classifier.selection import term_scores
 from pagekin.classifier.settings import Settings
-from pagekin.classifier.thresholds import fit_cut
-from pagekin.classifier.vectoriser import Vectoriser
-from pagekin.classifier.votes import vote
+from pagekin.classifier.training.examples import Examples
+from pagekin.classifier.training.fitting import Fit
 from pagekin.indexer.index.counts import TermCounts
 
 

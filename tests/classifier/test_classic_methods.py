@@ -9,14 +9,14 @@ import numpy as np
 import pytest
 
 from pagekin import Collection
-from pagekin.classifier import training
+from pagekin.classifier.features.term_scores import SCORES
+from pagekin.classifier.features.weighting import WEIGHTINGS
 from pagekin.classifier.methods import METHODS
 from pagekin.classifier.settings import Settings
-from pagekin.classifier.term_scores import SCORES
-from pagekin.classifier.weighting import WEIGHTINGS
+from pagekin.classifier.training import train as training
 from pagekin.core.errors import DamagedError, UsageError
-from pagekin.jobs.predicting import load_model
-from pagekin.jobs.train import gather
+from pagekin.models.predicting import load_model
+from pagekin.models.train import gather
 from support.sites import word
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
@@ -174,5 +174,8 @@ def test_the_default_path_imports_no_classic_code(topics):
         "print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script, topics.store.path], text=True).split()
-    classic = {f"pagekin.classifier.{name}" for name in ("selection", "combinations", "methods.classic")}
+    classic = {
+        f"pagekin.classifier.{name}"
+        for name in ("features.selection", "training.combinations", "methods.classic")
+    }
     assert not {"sklearn", *classic} & set(loaded)

@@ -8,9 +8,9 @@ from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from pagekin import RangeKNN
+from pagekin.classifier.features.vectors import strongest_terms, unit_length
 from pagekin.classifier.knn.range_index import Budget, RangeIndex
-from pagekin.classifier.svm import fit_svm
-from pagekin.classifier.vectors import strongest_terms, unit_length
+from pagekin.classifier.methods.svm_solver import fit_svm
 
 
 def zipf_vectors(rng, rows, terms, length, classes=3):

@@ -1,8 +1,13 @@
 import numpy as np
 import pytest
 
-from pagekin.classifier.examples import assign_folds
-from pagekin.classifier.metrics import evaluate_labels, precision_curve, threshold_for, wilson_interval
+from pagekin.classifier.evaluation.metrics import (
+    evaluate_labels,
+    precision_curve,
+    threshold_for,
+    wilson_interval,
+)
+from pagekin.classifier.training.examples import assign_folds
 
 
 def test_an_evaluation_worked_by_hand():

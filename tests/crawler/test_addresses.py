@@ -6,8 +6,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from pagekin.crawler.addresses import is_public
-from pagekin.crawler.fetch_one import fetch_record
+from pagekin.crawler.fetch.addresses import is_public
+from pagekin.crawler.fetch.fetch_one import fetch_record
 from support.sites import page, redirect
 
 PUBLIC = "93.184.216.34"

@@ -8,7 +8,7 @@ import pytest
 
 from pagekin.core.limits import PAGE_BYTES
 from pagekin.core.page import Skip
-from pagekin.crawler.fetch_one import fetch_record
+from pagekin.crawler.fetch.fetch_one import fetch_record
 from support.sites import Reply, page, redirect
 
 HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n"

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import pytest
 
-from pagekin.crawler.robots import header_directives
+from pagekin.crawler.fetch.robots import header_directives
 from support.sites import Reply, page, redirect, tree
 
 

@@ -6,9 +6,9 @@ import time
 import pytest
 
 from pagekin.core.errors import UsageError
+from pagekin.crawler.frontier.sitemaps import read_sitemap
+from pagekin.crawler.frontier.traps import without_noise
 from pagekin.crawler.options import CrawlOptions
-from pagekin.crawler.sitemaps import read_sitemap
-from pagekin.crawler.traps import without_noise
 from support.sites import Reply, page, redirect, tree, word
 
 

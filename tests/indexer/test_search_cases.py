@@ -7,14 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pagekin.browse.search import matching_keys, search
+from pagekin.browse.similar import similar
 from pagekin.core.errors import DamagedError, InputError, NotFoundError, UsageError
 from pagekin.core.page import Page, Record
 from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.catalog.labels import Labelling, Origin
 from pagekin.indexer.search import scoring
-from pagekin.jobs.search import matching_keys, search
-from pagekin.jobs.similar import similar
-from pagekin.store import Store
+from pagekin.store.store import Store
 from support.searching import ids, make_store, predict, put, random_pages, remove
 
 PANDA, CAT, LAPTOP = "周末去看熊猫展览", "我家 猫 " + "每天晒太阳，" * 40, "新款笔记本电脑上市"
@@ -296,8 +296,8 @@ def test_damage_names_the_remedy(tmp_path, name):
 
 def test_searching_loads_no_heavy_library(store):
     code = (
-        "import sys, pathlib, pagekin.store, pagekin.jobs.search as job;"
-        "assert job.search(pagekin.store.Store(pathlib.Path(sys.argv[1])), '熊猫').total;"
+        "import sys, pathlib, pagekin.store.store, pagekin.browse.search as job;"
+        "assert job.search(pagekin.store.store.Store(pathlib.Path(sys.argv[1])), '熊猫').total;"
         "print(*{'numba', 'scipy', 'sklearn', 'lxml', 'jieba'} & set(sys.modules))"
     )
     done = subprocess.run(

@@ -8,13 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from whoosh import query as wq
 
+from pagekin.browse.search import search, viewing
 from pagekin.indexer.analysis.folding import fold
 from pagekin.indexer.analysis.terms import Field
 from pagekin.indexer.analysis.words import LATIN_WORD, has_han, stem
 from pagekin.indexer.codec.searchers import whoosh_searcher
 from pagekin.indexer.search.clauses import And, Boost, Or, Term
 from pagekin.indexer.search.ranking import rank
-from pagekin.jobs.search import search, viewing
 from support.searching import CHINESE, LATIN, ids, mixed_store
 
 WORDS = ["apple", "applying", "pear", "running", "runner", "red", "gdp"]

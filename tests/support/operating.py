@@ -43,12 +43,12 @@ def trained(tmp_path, tmp_path_factory):
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    monkeypatch.setattr("pagekin.jobs.reclassify.BLOCK_PAGES", 20)
-    monkeypatch.setattr("pagekin.jobs.workers.BLOCK_PAGES", 20)
+    monkeypatch.setattr("pagekin.runs.reclassify.BLOCK_PAGES", 20)
+    monkeypatch.setattr("pagekin.parallel.workers.BLOCK_PAGES", 20)
 
 
 def predictions(pages):
-    from pagekin.jobs.export import stored_pages
+    from pagekin.browse.export import stored_pages
 
     return {p.id: (p.predicted, p.confidence) for p in stored_pages(pages.store) if p.confidence is not None}
 

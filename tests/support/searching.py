@@ -4,11 +4,11 @@ import random
 
 import numpy as np
 
+from pagekin.browse.search import search
 from pagekin.core.page import Page, Record
 from pagekin.indexer.analysis.settings import Analysis
-from pagekin.jobs.ingest import Added, Ingest, prepare_block
-from pagekin.jobs.search import search
-from pagekin.store import Store
+from pagekin.ingest.storing import Added, Ingest, prepare_block
+from pagekin.store.store import Store
 
 LATIN = ["apple", "apples", "applying", "pear", "run", "running", "runner", "red", "the", "of", "gdp", "2024"]
 CHINESE = [

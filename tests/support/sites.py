@@ -10,11 +10,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from pagekin.core.page import Page, Record
-from pagekin.crawler import pacing
+from pagekin.crawl.crawl import crawl
+from pagekin.crawler.fetch import pacing
 from pagekin.crawler.options import CrawlOptions
 from pagekin.indexer.analysis.settings import Analysis
-from pagekin.jobs.crawl import crawl
-from pagekin.store import Store
+from pagekin.store.store import Store
 
 
 @dataclass

@@ -1,0 +1,119 @@
+"""`info`: the state of a collection. It loads no kernel."""
+
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from pagekin.classifier.evaluation.metrics import wilson_interval
+from pagekin.core.errors import RETRAIN, DamagedError
+from pagekin.indexer.arrayfile import ArrayFile
+from pagekin.indexer.catalog.database import FORMAT
+from pagekin.labels.labelled import Labelled
+from pagekin.models.freshness import Freshness
+from pagekin.store.store import Store
+
+
+@dataclass
+class ModelInfo:
+    model: int
+    method: str
+    created: str
+    pages: int
+    held_out_accuracy: float | None
+    changes: int  # pages labelled, relabelled, replaced or removed since
+    retrain_due: bool
+
+
+@dataclass
+class AuditScore:
+    model: int
+    drawn: int
+    labelled: int
+    accuracy: float | None
+    interval: tuple[float, float]  # 95%
+
+
+@dataclass
+class Info:
+    pages: int
+    labelled: int
+    predicted: int  # pages without a given label that the current run has an answer for
+    copies: int  # pages that are near-copies of an earlier one
+    format: int
+    categories: dict[str, int]  # given labels
+    analysis: dict[str, Any]
+    segments: int
+    bytes: int
+    run: int | None
+    model: ModelInfo | None = None
+    audit: AuditScore | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def info(store: Store) -> Info:
+    catalog, snapshot = store.catalog, store.snapshot()
+    labelled, analysis = Labelled.of(store, snapshot), catalog.analysis
+    categories: Counter[str] = Counter()
+    for key, size in zip(*np.unique(labelled.given.label_sets, return_counts=True), strict=True):
+        categories.update(dict.fromkeys(labelled.names[key], int(size)))
+    run, others = catalog.predictions.current_run, labelled.other_rows()
+    predicted = np.isin(snapshot.column("versions", others), catalog.predictions.read(run)["version"])
+    found = Info(
+        pages=len(snapshot.live_rows),
+        labelled=len(labelled),
+        predicted=int(predicted.sum()),
+        copies=len(snapshot.live_rows) - len(np.unique(snapshot.column("stories", snapshot.live_rows))),
+        format=FORMAT,
+        categories=dict(sorted(categories.items())),
+        analysis={
+            "segmenter": analysis.segmenter,
+            "dictionary_words": len(analysis.dictionary),
+            "stop_words": len(analysis.stop_words),
+        },
+        segments=len(snapshot.segments),
+        bytes=_size(store),
+        run=run,
+        audit=audit_score(store),
+        notes=store.library_changes(),
+    )
+    if catalog.models.current_key:
+        try:
+            found.model = _model_info(store, labelled)
+        except DamagedError as error:
+            found.notes.append(str(error))
+    return found
+
+
+def audit_score(store: Store) -> AuditScore | None:
+    model, answers = store.catalog.audit.sample()
+    if model is None:
+        return None
+    given = [labelling for labelling in store.catalog.labels.of(answers).values() if labelling.labels]
+    right = sum(set(labelling.labels) == set(answers[labelling.page]) for labelling in given)
+    accuracy = right / len(given) if given else None
+    return AuditScore(model, len(answers), len(given), accuracy, wilson_interval(right, len(given)))
+
+
+def _model_info(store: Store, labelled: Labelled) -> ModelInfo:
+    key, name, report, created = store.catalog.models.get()
+    file = ArrayFile(store.models_folder / name, RETRAIN)
+    file.verify("roster.", "model.")
+    freshness = Freshness.of(
+        labelled, *(file.arrays[f"roster.{n}"] for n in ("pages", "versions", "label_sets"))
+    )
+    names = store.catalog.categories.names()
+    is_new = not set(labelled.classes) <= {names[key] for key in file.arrays["model.categories"].tolist()}
+    due = freshness.is_due or is_new or file.meta["analysis"] != labelled.snapshot.analysis
+    accuracy = report["held_out"] and report["held_out"]["accuracy"]
+    return ModelInfo(key, report["method"], created, report["pages"], accuracy, freshness.changes, due)
+
+
+def _size(store: Store) -> int:
+    total = 0
+    for path in store.path.rglob("*"):
+        with suppress(FileNotFoundError):  # a writer may have just removed it
+            total += path.stat().st_size
+    return total

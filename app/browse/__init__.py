@@ -1,0 +1,1 @@
+"""Reads pages out of a collection: search, similar pages and export."""

@@ -1,0 +1,97 @@
+"""`export`, and one page with all that is known of it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pagekin.core.errors import UsageError
+from pagekin.core.page import Page
+from pagekin.indexer.ragged import locate
+from pagekin.store.store import Store
+
+_BLOCK_PAGES = 256
+_COLUMNS = ("id", "url", "title", "date", "labels", "predicted", "confidence")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
+
+
+@dataclass(slots=True)
+class StoredPage(Page):
+    labels: tuple[str, ...] = ()  # given
+    predicted: tuple[str, ...] = ()
+    confidence: float | None = None  # None if the current run has not seen this text
+
+
+def stored_pages(store: Store, keys: np.ndarray | None = None) -> Iterator[StoredPage]:
+    """These pages, or all of them, as they were at one moment."""
+    catalog, predictions = store.catalog, store.catalog.predictions
+    with catalog.db.read():
+        known = store.remember(
+            "predictions", predictions.changes, lambda: predictions.read(predictions.current_run)
+        )
+        sets, predicted_pages = catalog.categories.label_sets(), np.ascontiguousarray(known["page"])
+        keys = catalog.pages.keys() if keys is None else keys
+        for start in range(0, len(keys), _BLOCK_PAGES):
+            block = keys[start : start + _BLOCK_PAGES]
+            pages, versions = catalog.pages.get(block), catalog.pages.versions(block)
+            given = catalog.labels.of(block)
+            for key, place in zip(block.tolist(), locate(predicted_pages, block).tolist(), strict=True):
+                if key not in pages:
+                    continue
+                page = StoredPage(*(getattr(pages[key], name) for name in Page.__dataclass_fields__))
+                page.labels = given[key].labels if key in given else ()
+                if place >= 0 and known["version"][place] == versions[key]:
+                    page.predicted = sets[known["label_set"][place]]
+                    page.confidence = round(float(known["confidence"][place]), 4)
+                yield page
+
+
+def chosen_keys(
+    store: Store, query: str, categories: list[str], sites: list[str], run: int | None
+) -> np.ndarray | None:
+    """The pages that meet every limit given, or None if none is."""
+    keys = None
+    if query or categories or sites:
+        from pagekin.browse.search import matching_keys
+
+        keys = matching_keys(store, query, categories=categories, sites=sites)
+    if run is not None:
+        from pagekin.runs.history import changed_in
+
+        changed = changed_in(store, run)
+        keys = changed if keys is None else np.intersect1d(keys, changed)
+    return keys
+
+
+def export(store: Store, path: Path | None, keys: np.ndarray | None, format: str | None, text: bool) -> int:
+    """Gives the number of pages written. JSON Lines always has the text; a table only if asked."""
+    from pagekin.corpora.writers import write_jsonl, write_table
+
+    suffix = path.suffix.lower() if path else ""
+    if format not in (None, "jsonl", "csv"):
+        raise UsageError(f"Cannot export as {format!r}. Use jsonl or csv, or a file named .tsv or .xlsx.")
+    if path and store.path.resolve() in path.resolve().parents:
+        raise UsageError(f"{path} is inside the collection. Export to another folder.")
+    written = 0
+
+    def pages() -> Iterator[StoredPage]:
+        nonlocal written
+        for page in stored_pages(store, keys):
+            written += 1
+            yield page
+
+    if format == "csv" or (not format and suffix in _TABLE_SUFFIXES):
+        columns = (*_COLUMNS, "meta", *["text"] * text)
+        rows: Iterator[list[Any]] = ([getattr(page, column) for column in columns] for page in pages())
+        write_table(path, columns, rows)
+    else:
+        write_jsonl(path, pages())
+    return written
+
+
+def stored_page(store: Store, reference: str) -> StoredPage:
+    with store.catalog.db.read():
+        (page,) = stored_pages(store, np.array([store.catalog.pages.key_of(reference)]))
+    return page

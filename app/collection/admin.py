@@ -1,0 +1,49 @@
+"""The methods of `Collection` that look after a collection."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pagekin.collection.base import Base
+from pagekin.collection.word_lists import Words, with_choices
+
+if TYPE_CHECKING:
+    from pagekin.admin.backup import BackedUp
+    from pagekin.admin.check import Checked
+    from pagekin.admin.info import Info
+    from pagekin.admin.rebuild import Rebuilt
+
+
+class AdminMethods(Base):
+    def info(self) -> Info:
+        from pagekin.admin.info import info
+
+        return info(self.store)
+
+    def check(self) -> Checked:
+        """Verifies the catalog, the index and the models. Faults are in the result, each with its remedy."""
+        from pagekin.admin.check import check
+
+        return check(self.store, self.progress)
+
+    def rebuild(
+        self,
+        *,
+        segmenter: str | None = None,
+        dictionary: Words | None = None,
+        stop_words: Words | None = None,
+        jobs: int | None = None,
+    ) -> Rebuilt:
+        """Remakes the index from the catalog. An analysis setting that is given replaces the old one."""
+        from pagekin.admin.rebuild import rebuild
+
+        analysis = with_choices(self.store.catalog.analysis, segmenter, dictionary, stop_words)
+        return rebuild(self.store, analysis, jobs, self.progress)
+
+    def backup(self, folder: str | os.PathLike[str]) -> BackedUp:
+        """Copies the collection as it is at this moment into a new folder. Writers need not stop."""
+        from pagekin.admin.backup import backup
+
+        return backup(self.store, Path(folder).expanduser().absolute())

@@ -1,0 +1,60 @@
+"""Opening and closing a `Collection`, and what its methods share."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from pagekin.collection.word_lists import Words, with_choices
+from pagekin.core.errors import UsageError
+from pagekin.indexer.analysis.settings import Analysis
+from pagekin.store.store import Store
+
+if TYPE_CHECKING:
+    from pagekin.core.page import Record, Skip
+    from pagekin.corpora.options import Reading
+    from pagekin.ingest.inputs import Inputs
+
+
+Names = str | Sequence[str]
+
+
+class Base:
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        segmenter: str | None = None,
+        dictionary: Words | None = None,
+        stop_words: Words | None = None,
+        progress: Callable[[int, int | None], None] = lambda done, total: None,
+    ) -> None:
+        self.store, self.progress = Store(Path(path).expanduser().absolute()), progress
+        recorded = self.store.catalog.analysis if self.store.exists else Analysis()
+        self._analysis = with_choices(recorded, segmenter, dictionary, stop_words)
+        if self.store.exists and self._analysis != recorded:
+            raise UsageError(f"{path} was made with other analysis settings. `pagekin rebuild` changes them.")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.store.close()
+
+
+def as_list(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def read_inputs(
+    inputs: Inputs, reading: Reading, *, fetch: bool = False, require_text: bool = True
+) -> Iterator[Record | Skip]:
+    from pagekin.corpora.options import ReadOptions
+    from pagekin.ingest.inputs import read
+
+    return read(inputs, ReadOptions(**reading, require_text=require_text), fetch)

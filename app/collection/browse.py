@@ -1,0 +1,80 @@
+"""The methods of `Collection` that read pages out."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pagekin.collection.base import Base, Names, as_list
+
+if TYPE_CHECKING:
+    from whoosh.searching import Searcher
+
+    from pagekin.browse.export import StoredPage
+    from pagekin.indexer.search.results import Hit, Results
+
+
+class BrowseMethods(Base):
+    def search(
+        self,
+        query: str = "",
+        *,
+        categories: Names = (),
+        sites: Names = (),
+        sources: Names = (),
+        sort: str = "relevance",
+        limit: int = 10,
+        offset: int = 0,
+        fold: bool = True,
+        snippets: bool = True,
+    ) -> Results:
+        """The pages that match, with counts by category and site. No query lists them all."""
+        from pagekin.browse.search import search
+
+        return search(
+            self.store,
+            query,
+            categories=as_list(categories),
+            sites=as_list(sites),
+            sources=as_list(sources),
+            sort=sort,
+            limit=limit,
+            offset=offset,
+            fold=fold,
+            snippets=snippets,
+        )
+
+    def similar(self, page: str, limit: int = 10) -> list[Hit]:
+        from pagekin.browse.similar import similar
+
+        return similar(self.store, page, limit)
+
+    def page(self, page: str) -> StoredPage:
+        """A stored page by id or URL, with its labels and prediction."""
+        from pagekin.browse.export import stored_page
+
+        return stored_page(self.store, page)
+
+    def export(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        format: str | None = None,
+        text: bool = False,
+        query: str = "",
+        categories: Names = (),
+        sites: Names = (),
+        changed_in: int | None = None,
+    ) -> int:
+        """Writes JSON Lines or a table, to standard output if there is no path. Gives the number of pages."""
+        from pagekin.browse.export import chosen_keys, export
+
+        keys = chosen_keys(self.store, query, as_list(categories), as_list(sites), changed_in)
+        return export(self.store, Path(path) if path else None, keys, format, text)
+
+    def whoosh_searcher(self) -> Searcher:
+        """Whoosh's own `Searcher` over the index as it stands."""
+        from pagekin.indexer.codec.searchers import whoosh_searcher
+
+        return whoosh_searcher(self.store.snapshot(), self.store.catalog)

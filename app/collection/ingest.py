@@ -1,0 +1,45 @@
+"""The methods of `Collection` that bring pages in and remove them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Unpack
+
+from pagekin.collection.base import Base, Names, as_list, read_inputs
+
+if TYPE_CHECKING:
+    from pagekin.corpora.options import Reading
+    from pagekin.ingest.inputs import Inputs
+    from pagekin.ingest.remove import Removed
+    from pagekin.ingest.storing import Added
+
+
+class IngestMethods(Base):
+    def add(
+        self,
+        inputs: Inputs,
+        *,
+        replace: bool = False,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        **reading: Unpack[Reading],
+    ) -> Added:
+        """Stores and indexes pages. What cannot be read is in the result's `skips`."""
+        from pagekin.ingest.add import add
+
+        items = read_inputs(inputs, reading)
+        self.store.create(self._analysis)
+        return add(self.store, items, replace, jobs, self.progress, scheduler)
+
+    def remove(
+        self,
+        pages: Names = (),
+        *,
+        sites: Names = (),
+        query: str | None = None,
+        labelled: bool = False,
+        dry_run: bool = False,
+    ) -> Removed:
+        """Deletes pages. If any has a label, nothing is deleted unless `labelled` is true."""
+        from pagekin.ingest.remove import remove
+
+        return remove(self.store, as_list(pages), as_list(sites), query, labelled, dry_run)

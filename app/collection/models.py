@@ -1,0 +1,163 @@
+"""The methods of `Collection` that train, classify and score."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Unpack
+
+from pagekin.collection.base import Base, Names, as_list, read_inputs
+from pagekin.core.errors import UsageError
+
+if TYPE_CHECKING:
+    from pagekin.classifier.evaluation.metrics import Evaluation
+    from pagekin.core.explanation import Terms
+    from pagekin.core.page import Skip
+    from pagekin.corpora.options import Reading
+    from pagekin.ingest.inputs import Inputs
+    from pagekin.models.classify import Classified
+    from pagekin.models.compare import Comparison, Values
+    from pagekin.models.train import Training
+
+
+class ModelMethods(Base):
+    def train(
+        self,
+        method: str | None = None,
+        *,
+        k: int | None = None,
+        weighting: str | None = None,
+        select: str | None = None,
+        vote: str | None = None,
+        distance: str | None = None,
+        threshold: str | None = None,
+        min_confidence: float | None = None,
+        precision: float | None = None,
+    ) -> Training:
+        """Makes a new current model. Settings that are not given are tuned."""
+        from pagekin.classifier.settings import Settings
+        from pagekin.models.train import train
+
+        settings = Settings.chosen(
+            method=method,
+            k=k,
+            weighting=weighting,
+            select=select,
+            vote=vote,
+            distance=distance,
+            threshold=threshold,
+        )
+        return train(self.store, settings, min_confidence, precision, self.progress)
+
+    def threshold_for(self, precision: float) -> tuple[float, float]:
+        """The confidence at which held-out pages reached a precision, and the share of them it keeps."""
+        from pagekin.classifier.evaluation.metrics import check_thresholds, threshold_for
+        from pagekin.models.predicting import load_model
+
+        check_thresholds(None, precision)
+        return threshold_for(load_model(self.store)[1].curve, precision)
+
+    def classify(
+        self,
+        inputs: Inputs,
+        *,
+        exact: bool = False,
+        explain: bool = False,
+        min_confidence: float | None = None,
+        precision: float | None = None,
+        on_skip: Callable[[Skip], None] | None = None,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        **reading: Unpack[Reading],
+    ) -> list[Classified]:
+        """All of `classify_lazily`, as a list."""
+        return list(
+            self.classify_lazily(
+                inputs,
+                exact=exact,
+                explain=explain,
+                min_confidence=min_confidence,
+                precision=precision,
+                on_skip=on_skip,
+                jobs=jobs,
+                scheduler=scheduler,
+                **reading,
+            )
+        )
+
+    def classify_lazily(
+        self,
+        inputs: Inputs,
+        *,
+        exact: bool = False,
+        explain: bool = False,
+        min_confidence: float | None = None,
+        precision: float | None = None,
+        on_skip: Callable[[Skip], None] | None = None,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        **reading: Unpack[Reading],
+    ) -> Iterator[Classified]:
+        """An answer a page, in order. An input may be a URL. Unreadable input raises, unless `on_skip`."""
+        from pagekin.ingest.inputs import refuse
+        from pagekin.models.classify import Asking, classify
+
+        asking = Asking(exact, explain, min_confidence, precision)
+        return classify(
+            self.store, read_inputs(inputs, reading, fetch=True), asking, on_skip or refuse, jobs, scheduler
+        )
+
+    def evaluate(
+        self,
+        inputs: Inputs | None = None,
+        *,
+        exact: bool = False,
+        min_confidence: float | None = None,
+        on_skip: Callable[[Skip], None] | None = None,
+        **reading: Unpack[Reading],
+    ) -> Evaluation:
+        """Scores the model on labelled inputs, or with none by cross-validation."""
+        from pagekin.ingest.inputs import refuse
+        from pagekin.models.evaluate import cross_validate, evaluate
+
+        if inputs is None:
+            if min_confidence is not None:
+                raise UsageError("A minimum confidence needs an input. `coverage` shows every threshold.")
+            return cross_validate(self.store, exact, self.progress)
+        return evaluate(
+            self.store, read_inputs(inputs, reading), exact, min_confidence, on_skip or refuse, self.progress
+        )
+
+    def terms(self, score: str = "chi2", *, categories: Names = (), limit: int = 20) -> dict[str, Terms]:
+        """Each category's most telling terms."""
+        from pagekin.models.terms import terms
+
+        return terms(self.store, score, as_list(categories), limit)
+
+    def compare(
+        self,
+        inputs: Inputs | None = None,
+        *,
+        methods: Values = (),
+        k: Values = (),
+        votes: Values = (),
+        weightings: Values = (),
+        selections: Values = (),
+        on_skip: Callable[[Skip], None] | None = None,
+        reading: Reading | None = None,
+    ) -> Comparison:
+        """Scores methods on one split. It stores nothing."""
+        from pagekin.ingest.inputs import refuse
+        from pagekin.models.compare import compare
+
+        items = None if inputs is None else read_inputs(inputs, reading or {})
+        return compare(
+            self.store,
+            items,
+            methods=methods,
+            k=k,
+            votes=votes,
+            weightings=weightings,
+            selections=selections,
+            on_skip=on_skip or refuse,
+            progress=self.progress,
+        )

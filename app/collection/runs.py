@@ -1,0 +1,46 @@
+"""The methods of `Collection` that store predictions and roll them back."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from pagekin.collection.base import Base, Names, as_list
+
+if TYPE_CHECKING:
+    from pagekin.runs.history import RolledBack, Run
+
+
+class RunMethods(Base):
+    def reclassify(
+        self,
+        *,
+        query: str = "",
+        below: float | None = None,
+        unseen: bool = False,
+        categories: Names = (),
+        sites: Names = (),
+        exact: bool = False,
+        min_confidence: float | None = None,
+        precision: float | None = None,
+        dry_run: bool = False,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+    ) -> Run:
+        """Classifies the pages without a given label, as a new run."""
+        from pagekin.runs.reclassify import Asking, Selection, Workers, reclassify
+
+        selection = Selection(query, as_list(categories), as_list(sites), below, unseen)
+        asking = Asking(exact, False, min_confidence, precision)
+        return reclassify(self.store, selection, asking, dry_run, Workers(jobs, scheduler), self.progress)
+
+    def runs(self) -> list[Run]:
+        """The runs that are kept, the newest first."""
+        from pagekin.runs.history import runs
+
+        return runs(self.store)
+
+    def rollback(self, to: int | None = None) -> RolledBack:
+        """Goes back one step, or to the run `to`, with its model. Labels stay."""
+        from pagekin.runs.history import rollback
+
+        return rollback(self.store, to)

@@ -1,0 +1,1 @@
+"""The crawl job: from addresses to stored pages."""

@@ -1,0 +1,192 @@
+"""`crawl`: from addresses to stored, indexed and classified pages."""
+
+import math
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import orjson
+
+from pagekin.core.errors import UsageError
+from pagekin.core.page import Record, Skip
+from pagekin.core.urls import normalise_url
+from pagekin.crawl.labels import carry_labels
+from pagekin.crawl.pipeline import Pipeline
+from pagekin.crawl.result import Crawled
+from pagekin.crawl.storing import Storer, check_focus
+from pagekin.crawler.fetch.addresses import starts_in_public
+from pagekin.crawler.fetch.archive import check_archive
+from pagekin.crawler.fetch.fetcher import Fetcher
+from pagekin.crawler.frontier.advice import diagnose
+from pagekin.crawler.frontier.explorer import Explorer
+from pagekin.crawler.frontier.frontier import Frontier, crawl_names
+from pagekin.crawler.frontier.scope import Scope, is_usable
+from pagekin.crawler.options import CrawlOptions
+from pagekin.crawler.reasons import FAULTS, Reason
+from pagekin.crawler.visit import Kind, Visit, explain
+from pagekin.parallel.workers import Progress, no_progress
+from pagekin.store.locks import locked
+from pagekin.store.store import Store
+
+__all__ = ["CrawlOptions", "Crawled", "crawl", "seeds_from"]
+
+_SCOPE = ("depth", "include", "exclude", "allow_sites", "follow_traps")
+_REMEMBERED = (*_SCOPE, "sitemaps", "delay", "contact")
+_NOTHING_MISSED = (
+    Reason.REDIRECT,
+    Reason.SITEMAP,
+    Reason.DUPLICATE,
+    Reason.EXCLUDED,
+    Reason.NOINDEX,
+    Reason.EMPTY,
+)
+
+
+def crawl(
+    store: Store,
+    urls: Sequence[str],
+    options: CrawlOptions,
+    listed: Iterable[Record | Skip] = (),
+    progress: Progress = no_progress,
+) -> Crawled:
+    """Starts or resumes the crawl of these seeds and lists. Without any, resumes each earlier crawl."""
+    seeds, result = seeds_from(urls), Crawled()
+    if options.warc:
+        check_archive(Path(options.warc))
+    if options.focus:
+        check_focus(store, options.focus)
+    visits, sources = _read_list(listed, result)
+    visits[:0] = [Visit(url, Kind.SEED) for url in seeds]
+    if visits:
+        names = [orjson.dumps({"seeds": sorted(seeds), "lists": sorted(sources)}).decode()]
+    elif result.skipped:
+        result.failure = True
+        return result
+    elif not (names := crawl_names(store.catalog.db.connection)):
+        raise UsageError("There is no crawl to resume. Give a URL, or a list of URLs with --from.")
+    deadline = time.monotonic() + (options.max_seconds or math.inf)
+    for name in names:
+        with store.catalog.db.write():
+            frontier = Frontier(store.catalog.db.connection, name)
+        settings = options if visits else _as_before(options, frontier)
+        with (
+            locked(store.path / f"crawl-{frontier.crawl}.lock", "crawl", wait=0),
+            store.catalog.db.explained(),
+        ):
+            scope = Scope(orjson.loads(name)["seeds"], settings)
+            _start(store, frontier, scope, visits, settings)
+            _run(store, frontier, scope, settings, result, deadline, progress)
+            _report(frontier, settings, result)
+    if not (
+        result.stored
+        or result.failure
+        or result.retired
+        or result.labelled
+        or result.stopped
+        or result.advice
+    ):
+        result.advice.append("Nothing was left to fetch. --refresh visits the pages again.")
+    return result
+
+
+def seeds_from(urls: Sequence[str]) -> list[str]:
+    seeds = {normalise_url(url): url for url in urls}
+    for seed, given in seeds.items():
+        if not is_usable(seed):
+            raise UsageError(
+                f"Cannot crawl {given!r}. Give an http:// or https:// address without a password, such as "
+                "https://example.com/. For a file of URLs, use --from."
+            )
+    return list(seeds)
+
+
+def _read_list(listed: Iterable[Record | Skip], result: Crawled) -> tuple[list[Visit], set[str]]:
+    visits, sources = [], set()
+    for item in listed:
+        if isinstance(item, Record):
+            url = normalise_url(item.page.url or item.page.id)
+            if is_usable(url):
+                visits.append(Visit(url, Kind.LISTED, labels=item.labels))
+                sources.add(item.source.encode(errors="replace").decode())
+                continue
+            item = Skip(
+                item.place, "It has no http or https URL. Mend it, or name the column with --url-column."
+            )
+        result.leave_out(Reason.BAD_URL, item)
+        result.failure |= item.failed
+    return visits, sources
+
+
+def _as_before(options: CrawlOptions, frontier: Frontier) -> CrawlOptions:
+    """The crawl's own settings, wherever none is given now."""
+    defaults, before = CrawlOptions(), frontier.notes.get("options", {})
+    kept = [
+        name for name in _REMEMBERED if name in before and getattr(options, name) == getattr(defaults, name)
+    ]
+    return replace(options, **{name: before[name] for name in kept})
+
+
+def _start(
+    store: Store, frontier: Frontier, scope: Scope, visits: list[Visit], options: CrawlOptions
+) -> None:
+    notes = frontier.notes
+    settings = orjson.loads(orjson.dumps({name: getattr(options, name) for name in _REMEMBERED}))
+    same_scope = all(notes.get("options", {}).get(name) == settings[name] for name in _SCOPE)
+    revisit = options.refresh and not notes.get("refreshing")  # one that was stopped goes on
+    with store.catalog.db.write():
+        frontier.start_run(revisit, scope.refusal if revisit or not same_scope else None)
+        frontier.add(visits, scope.refusal)
+        frontier.note(options=settings, refreshing=options.refresh or notes.get("refreshing"))
+
+
+def _is_public_only(store: Store, frontier: Frontier, options: CrawlOptions) -> bool:
+    """Once public, always so: a site must not turn a later run inward by changing its DNS record."""
+    if options.allow_private:
+        return False
+    public = frontier.notes.get("public") or starts_in_public(list(frontier.named_urls()))
+    with store.catalog.db.write():
+        frontier.note(public=public)
+    return public is not False
+
+
+def _run(
+    store: Store,
+    frontier: Frontier,
+    scope: Scope,
+    options: CrawlOptions,
+    result: Crawled,
+    deadline: float,
+    progress: Progress,
+) -> None:
+    db, pages = store.catalog.db, store.catalog.pages
+    with db.write():
+        explorer = Explorer(frontier, scope, options, lambda url: url in pages.stored([url]))
+    with (
+        closing(Storer(store, frontier, explorer, options, result)) as storer,
+        closing(Fetcher(options, _is_public_only(store, frontier, options))) as fetcher,
+    ):
+        Pipeline(db, frontier, explorer, fetcher, storer, options, result).run(deadline, progress)
+        storer.retire(carry_labels(store.catalog, frontier, result))
+        storer.settle()
+    if not (result.stopped and frontier.count_waiting()):
+        with db.write():
+            frontier.note(refreshing=False)
+
+
+def _report(frontier: Frontier, options: CrawlOptions, result: Crawled) -> None:
+    for url, kind, reason, detail in frontier.left_out(this_run=True):
+        missed = kind in (Kind.SEED, Kind.LISTED) and reason not in _NOTHING_MISSED
+        if reason is Reason.GONE and options.refresh:
+            missed = False
+        result.leave_out(reason, Skip(url, explain(reason, detail), missed or reason in FAULTS))
+        result.failure |= missed
+    if waiting := frontier.count_waiting():
+        result.queued += waiting
+    else:
+        advice, ran_dry = diagnose(frontier, options)
+        result.advice += advice
+        result.failure |= ran_dry
+    if not result.queued:
+        result.stopped = ""

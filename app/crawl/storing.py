@@ -1,0 +1,100 @@
+"""Commits a crawl's pages together with its frontier, and classifies them."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from pagekin.core.page import Page, Record
+from pagekin.crawl.result import Crawled
+from pagekin.crawler.fetch.archive import Archive
+from pagekin.crawler.frontier.explorer import Explorer
+from pagekin.crawler.frontier.frontier import Frontier
+from pagekin.crawler.options import CrawlOptions
+from pagekin.crawler.reasons import Reason
+from pagekin.crawler.visit import Outcome
+from pagekin.ingest.storing import Block, Ingest, prepare_block
+from pagekin.store.store import Store
+
+SOURCE = "crawl"
+_SETTLE_SECONDS = 30
+
+
+def check_focus(store: Store, category: str) -> None:
+    """Raises before anything is fetched, if there is no model or no such category."""
+    block = prepare_block(store.catalog.analysis, [Record(Page("probe", text="probe"))])
+    _confidences(store, block, category)
+
+
+def _confidences(store: Store, block: Block, category: str) -> dict[str, float]:
+    from pagekin.models.predicting import category_confidence
+
+    values = category_confidence(store, block, category).tolist()
+    return {arrival.packed.id: value for arrival, value in zip(block.arrivals, values, strict=True)}
+
+
+def records_of(outcomes: Sequence[Outcome]) -> list[Record]:
+    return [
+        Record(o.page, labels=o.visit.labels, source=SOURCE, place=o.page.url) for o in outcomes if o.page
+    ]
+
+
+class Storer:
+    def __init__(
+        self, store: Store, frontier: Frontier, explorer: Explorer, options: CrawlOptions, result: Crawled
+    ) -> None:
+        self._store, self._frontier, self._explorer = store, frontier, explorer
+        self._options, self._result = options, result
+        self._ingest = Ingest(store, "crawl", result)
+        self._settled = time.monotonic()
+        self.analysis = store.catalog.analysis
+        self.archive = None
+        if options.warc:
+            path = Path(options.warc).resolve()
+            self._length_setting = f"warc length {path.as_uri()}"
+            self.archive = Archive(path, store.catalog.db.get(self._length_setting))
+            store.catalog.db.set(self._length_setting, self.archive.sync())
+
+    def commit(self, outcomes: list[Outcome], block: Block) -> None:
+        self.retire([o.visit.url for o in outcomes if o.reason in (Reason.GONE, Reason.NOINDEX)])
+        focus = self._options.focus
+        promise = _confidences(self._store, block, focus) if focus and block.arrivals else {}
+        length = self.archive.sync() if self.archive else None
+
+        def update_frontier() -> None:
+            self._frontier.finish(outcomes)
+            for outcome in outcomes:
+                if outcome.visit.url in promise:
+                    self._explorer.follow(outcome, promise[outcome.visit.url])
+            if self.archive:
+                self._store.catalog.db.set(self._length_setting, length)
+
+        pages = self._ingest.commit(block, update_frontier)
+        self._result.unchanged += sum(not (o.page or o.reason) for o in outcomes)
+        if self._store.catalog.models.current_key:
+            from pagekin.models.predicting import predict_new  # slow to import
+
+            predict_new(self._store, block, pages)
+        if time.monotonic() - self._settled > _SETTLE_SECONDS:
+            self.settle()
+
+    def retire(self, urls: list[str]) -> None:
+        """Takes pages out of the index. One that came from a file stays, unless this is a refresh."""
+        pages = self._store.catalog.pages
+        keys = [
+            page.key
+            for page in pages.stored(urls).values()
+            if not page.retired and (page.source == SOURCE or self._options.refresh)
+        ]
+        if keys:
+            with self._store.index_lock("crawl"):
+                pages.remove(keys, retire=True)
+            self._result.retired += len(keys)
+
+    def settle(self) -> None:
+        self._ingest.settle()
+        self._settled = time.monotonic()
+
+    def close(self) -> None:
+        if self.archive:
+            self.archive.close()
+            self._store.catalog.db.set(self._length_setting, None)

@@ -1,0 +1,1 @@
+"""Brings pages into a collection, and removes them."""

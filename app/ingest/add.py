@@ -1,0 +1,68 @@
+"""`add`: from inputs to stored, indexed pages."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+
+import orjson
+
+from pagekin.core.page import Record, Skip
+from pagekin.indexer.catalog.labels import spelling_digest
+from pagekin.ingest.parsing import record_size
+from pagekin.ingest.storing import Added, Ingest, input_digest, prepare_block
+from pagekin.parallel.workers import Progress, Workers, in_blocks, no_progress
+from pagekin.store.store import Store
+
+
+def add(
+    store: Store,
+    items: Iterable[Record | Skip],
+    replace: bool = False,
+    jobs: int | None = None,
+    progress: Progress = no_progress,
+    scheduler: str | None = None,
+) -> Added:
+    result = Added()
+    ingest = Ingest(store, "add", result, replace)
+    under_way: Counter[str] = Counter()  # ids sent to a worker and not yet stored
+
+    def report() -> None:
+        progress(result.added + result.replaced + result.unchanged + result.skipped, None)
+
+    def records_to_prepare() -> Iterator[list[Record]]:
+        for block in in_blocks(items, record_size):
+            records = [item for item in block if isinstance(item, Record)]
+            for item in block:
+                if isinstance(item, Skip):
+                    result.skip(item)
+            changed = _changed(store, records, under_way)
+            result.unchanged += len(records) - len(changed)
+            report()
+            if changed:
+                yield changed
+
+    task = partial(prepare_block, store.catalog.analysis)
+    for block in Workers(jobs, scheduler).map(task, records_to_prepare()):
+        ingest.commit(block)
+        under_way -= Counter(arrival.packed.id for arrival in block.arrivals)
+        report()
+    ingest.settle()
+    return result
+
+
+def _changed(store: Store, records: list[Record], under_way: Counter[str]) -> list[Record]:
+    """Leaves out the records that were read exactly so before: they need no parsing."""
+    stored = store.catalog.pages.stored(record.page.id for record in records)
+    imported = store.catalog.labels.imported([page.key for page in stored.values()])
+    changed = []
+    for record in records:
+        old = stored.get(record.page.id)
+        if old and not old.retired and record.page.id not in under_way:
+            labels_known = imported.get(old.key) == spelling_digest(record.labels) or not record.labels
+            with suppress(orjson.JSONEncodeError, UnicodeEncodeError):
+                if labels_known and old.input_digest == input_digest(record):
+                    continue
+        changed.append(record)
+        under_way[record.page.id] += 1
+    return changed

@@ -1,0 +1,60 @@
+"""`remove`: deletes pages."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pagekin.core.errors import DamagedError, PagekinError, UsageError
+from pagekin.core.urls import site_of
+from pagekin.store.store import Store
+
+_EXAMPLES = 10
+
+
+@dataclass
+class Removed:
+    removed: int
+    labelled: int  # of those
+    examples: list[str]
+    unmatched: list[str]
+    dry_run: bool
+
+
+def remove(
+    store: Store, pages: Sequence[str], sites: Sequence[str], query: str | None, labelled: bool, dry_run: bool
+) -> Removed:
+    """By id, or else whatever matches both the sites and the query. `labelled` lets labelled pages go."""
+    from pagekin.browse.search import matching_keys
+
+    catalog = store.catalog
+    if bool(pages) == bool(any(site.strip() for site in sites) or (query or "").strip()):
+        raise UsageError("Choose the pages by id, or with --site or --query.")
+    # By id it needs no index, so a damaged page that stops `rebuild` can always be removed.
+    with store.index_lock("remove") if pages else store.index_writer("remove"):
+        found = catalog.pages.find(pages)
+        if pages:
+            keys = sorted({key for own in found.values() for key in own})
+        else:
+            keys = matching_keys(store, query or "", sites=[site_of(site) or site for site in sites]).tolist()
+        with catalog.db.write():
+            with_labels = sum(bool(labelling.labels) for labelling in catalog.labels.of(keys).values())
+            examples = list(catalog.pages.ids(keys[:_EXAMPLES]).values())
+            result = Removed(len(keys), with_labels, examples, [p for p in pages if p not in found], dry_run)
+            if dry_run or not keys:
+                return result
+            if with_labels and not labelled:
+                raise LabelledPagesError(result)
+            catalog.pages.remove(keys)
+    try:
+        store.snapshot()  # brings the index up to the catalog
+    except DamagedError as error:
+        raise DamagedError(f"The pages were removed. {error}") from error
+    return result
+
+
+class LabelledPagesError(PagekinError):
+    def __init__(self, preview: Removed) -> None:
+        super().__init__(
+            f"{preview.labelled:,} of the {preview.removed:,} pages have labels, which would be lost. "
+            "Nothing was removed. Give --yes (`labelled=True` in Python) to remove them."
+        )
+        self.preview = preview

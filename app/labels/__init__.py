@@ -1,0 +1,1 @@
+"""Gives labels, and chooses the pages to label."""

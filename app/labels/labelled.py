@@ -1,0 +1,66 @@
+"""The labelled pages that the index holds, as arrays."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from pagekin.core.labels import deepest
+from pagekin.indexer.catalog.labels import GivenLabels
+from pagekin.indexer.index.snapshot import Snapshot
+from pagekin.store.store import Store
+
+
+@dataclass
+class Labelled:
+    snapshot: Snapshot
+    given: GivenLabels
+    rows: np.ndarray
+    names: dict[int, tuple[str, ...]]  # of the label sets in use, without a parent beside its own child
+    state: tuple[int, int]  # differs whenever a label or a page does
+
+    @classmethod
+    def of(cls, store: Store, snapshot: Snapshot) -> "Labelled":
+        catalog = store.catalog
+        with catalog.db.read():
+            given, sets = catalog.labels.given(), catalog.categories.label_sets()
+            state = catalog.labels.changes, snapshot.version
+        rows = snapshot.rows_of(given.pages)
+        given = GivenLabels(*(column[rows >= 0] for column in given))
+        names = {key: deepest(sets[key]) for key in np.unique(given.label_sets).tolist()}
+        return cls(snapshot, given, rows[rows >= 0], names, state)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def classes(self) -> list[str]:
+        return sorted({name for names in self.names.values() for name in names})
+
+    def other_rows(self) -> np.ndarray:
+        """The rows of the pages without a label."""
+        return np.setdiff1d(self.snapshot.live_rows, self.rows, assume_unique=True)
+
+    def column(self, name: str) -> np.ndarray:
+        return self.snapshot.column(name, self.rows)
+
+    @cached_property
+    def voices(self) -> np.ndarray:
+        """Equal for near-copies with the same labels, which count once."""
+        return self.column("stories") << 24 | self.given.label_sets
+
+    def distinct(self, places: np.ndarray) -> np.ndarray:
+        """One of these places for each voice."""
+        return np.sort(places[np.unique(self.voices[places], return_index=True)[1]])
+
+    def labels(self, places: np.ndarray) -> list[tuple[str, ...]]:
+        return [self.names[key] for key in self.given.label_sets[places].tolist()]
+
+    def targets(self, places: np.ndarray, classes: list[str]) -> np.ndarray:
+        """A row a page and a column a class. A name that repeats takes its first column."""
+        columns = {name: column for column, name in reversed(list(enumerate(classes)))}
+        sets, numbers = np.unique(self.given.label_sets[places], return_inverse=True)
+        table = np.zeros((len(sets), len(classes)), bool)
+        for row, key in enumerate(sets.tolist()):
+            table[row, [columns[name] for name in self.names[key]]] = True
+        return table[numbers]

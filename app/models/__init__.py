@@ -1,0 +1,1 @@
+"""Trains a collection's models, and classifies and scores with them."""

@@ -1,0 +1,79 @@
+"""`evaluate`: scores on labelled input, or by cross-validation."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+
+from pagekin.classifier.evaluation.metrics import Evaluation, evaluate_labels
+from pagekin.core.errors import InputError
+from pagekin.core.labels import deepest
+from pagekin.core.page import Record, Skip
+from pagekin.parallel.workers import Progress, no_progress
+from pagekin.store.store import Store
+
+
+def evaluate(
+    store: Store,
+    items: Iterable[Record | Skip],
+    exact: bool,
+    min_confidence: float | None,
+    on_skip: Callable[[Skip], None],
+    progress: Progress = no_progress,
+) -> Evaluation:
+    from pagekin.models.classify import Asking, classify
+
+    spellings = {name.casefold(): name for name in store.catalog.categories.names().values()}
+    ids, given, predicted, confidences, unlabelled = [], [], [], [], 0
+    for answer in classify(store, items, Asking(exact, min_confidence=min_confidence), on_skip):
+        if not answer.given:
+            unlabelled += 1
+            continue
+        ids.append(answer.id)
+        given.append(deepest(tuple(spellings.get(name.casefold(), name) for name in answer.given)))
+        predicted.append(answer.labels)
+        confidences.append(answer.confidence)
+        progress(len(ids), None)
+    if not given:
+        raise InputError(
+            "No page of the input has a label to score against. Name the column with --label-column, "
+            "or give --labels-from-folders."
+        )
+    scope = "The labelled pages of the input."
+    if unlabelled:
+        scope += f" {unlabelled:,} without a label were left out."
+    stored = [page.key for page in store.catalog.pages.stored(ids).values()]
+    if seen := sum(bool(labelling.labels) for labelling in store.catalog.labels.of(stored).values()):
+        scope += (
+            f" {seen:,} have the id of a labelled page; if they are the same pages, the score is too high."
+        )
+    return evaluate_labels(given, predicted, np.array(confidences), scope)
+
+
+def cross_validate(store: Store, exact: bool = False, progress: Progress = no_progress) -> Evaluation:
+    """With the current model's method. Its own held-out scores serve while nothing has changed."""
+    catalog = store.catalog
+    report = catalog.models.get().report if catalog.models.current_key else {}
+    if (
+        report.get("held_out")
+        and report["state"] == [catalog.labels.changes, catalog.pages.version]
+        and not exact
+    ):
+        return Evaluation.from_dict(report["held_out"])
+
+    from pagekin.classifier.settings import Settings
+    from pagekin.classifier.training import train as training
+    from pagekin.models.train import gather, held_out_evaluation
+
+    chosen = report.get("settings", {"given": []})
+    settings = Settings.chosen(**{name: chosen[name] for name in chosen["given"]})
+    if exact:
+        settings = replace(settings, given=(*settings.given, "budget"))
+    material, steps = gather(store), count(1)
+    trained = training.train(material.examples, settings, lambda: progress(next(steps), training.STEPS))
+    if evaluation := held_out_evaluation(material, trained):
+        return evaluation
+    raise InputError(
+        "Cross-validation needs two categories and several pages. Label more, or give a test file."
+    )

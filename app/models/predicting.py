@@ -1,0 +1,95 @@
+"""The current model with the labels as they stand, for every job that classifies."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pagekin.classifier.inference.overlay import Corrections, Fresh, Overlay
+from pagekin.classifier.inference.predictor import Predictor
+from pagekin.classifier.model import Model
+from pagekin.classifier.training.fitting import neighbourhood_of
+from pagekin.core.errors import RETRAIN, NotFoundError
+from pagekin.indexer.catalog.labels import Origin
+from pagekin.indexer.copies import Bands
+from pagekin.indexer.index.counts import segment_counts, snapshot_counts, spell
+from pagekin.indexer.index.snapshot import Snapshot
+from pagekin.labels.labelled import Labelled
+from pagekin.models.freshness import Freshness
+from pagekin.store.store import Store
+
+if TYPE_CHECKING:
+    from pagekin.ingest.storing import Block
+
+_MOST_FRESH = 50_000  # the newest; past this, retraining is long overdue
+
+
+def load_model(store: Store, key: int | None = None) -> tuple[int, Model]:
+    stored = store.catalog.models.get(key)
+    model = store.remember("model", stored.file, lambda: Model.load(store.models_folder / stored.file))
+    if model.analysis != store.catalog.analysis.digest:
+        raise NotFoundError(f"The model was trained with other analysis settings. {RETRAIN}")
+    return stored.key, model
+
+
+def load_predictor(store: Store, key: int | None = None) -> Predictor:
+    """The current model, or the one with this key."""
+    key, model = load_model(store, key)
+    changes, snapshot = store.catalog.labels.changes, store.snapshot()
+
+    def make() -> Predictor:
+        return Predictor(key, model, _overlay(store, snapshot, model))
+
+    return store.remember("predictor", (key, changes, snapshot.version), make)
+
+
+def _overlay(store: Store, snapshot: Snapshot, model: Model) -> Overlay:
+    with store.catalog.db.read():
+        labelled, known = Labelled.of(store, snapshot), store.catalog.categories.names()
+    roster, given = model.roster, labelled.given
+    places, standing = Freshness.of(labelled, roster.pages, roster.versions, roster.label_sets)
+    names = [known[key] for key in model.categories.tolist()]
+    names += sorted(set(labelled.classes) - set(names))
+    in_use = np.isin(names, labelled.classes)
+
+    fresh = None
+    if model.classifier.fit.neighbourhood:
+        # A page is heard if it, or a near-copy with its labels, is in the model and still stands.
+        heard = roster.sampled_out.copy()
+        heard[roster.examples] = True
+        unheard = ~np.isin(labelled.voices, labelled.voices[(places >= 0) & heard[places]])
+        if len(new := labelled.distinct(np.flatnonzero(unheard))):
+            newest = np.sort(new[np.argsort(given.batches[new], kind="stable")[-_MOST_FRESH:]])
+            fresh = _fresh(model, labelled, newest, names)
+
+    decisive = np.flatnonzero((places < 0) | (given.origins <= Origin.FILE))
+    decisive = decisive[np.argsort(-given.batches[decisive], kind="stable")]
+    sketches = snapshot.column("sketches", labelled.rows[decisive])
+    corrections = Corrections(given.pages[decisive], labelled.labels(decisive), sketches, Bands.of(sketches))
+    return Overlay(names, in_use, standing[model.neighbour_places], fresh, corrections)
+
+
+def _fresh(model: Model, labelled: Labelled, places: np.ndarray, names: list[str]) -> Fresh:
+    counts = snapshot_counts(labelled.snapshot, labelled.rows[places])
+    vectors = model.classifier.fit.vectoriser.transform(counts, onto=counts.keys)
+    neighbourhood = neighbourhood_of(vectors, labelled.targets(places, names), model.classifier.settings)
+    pages = labelled.given.pages[places][neighbourhood.index.rows]
+    return Fresh(spell(labelled.snapshot, counts.keys), neighbourhood, pages)
+
+
+def predict_new(store: Store, block: "Block", pages: np.ndarray) -> None:
+    """Adds predictions for these pages of a stored block to the current run, if there is a model."""
+    if len(pages) and store.catalog.models.current_key:
+        predictor, columns = load_predictor(store), block.segment.columns
+        answers = predictor.predict(segment_counts(block.segment, pages))
+        keys, versions = columns.keys[pages], columns.versions[pages]
+        store.catalog.predictions.write(
+            None, predictor.key, keys, versions, answers.labels, answers.confidences
+        )
+
+
+def category_confidence(store: Store, block: "Block", category: str) -> np.ndarray:
+    """The probability that each page of the block lies in the category's subtree."""
+    predictor = load_predictor(store)
+    if category not in predictor.categories:
+        raise NotFoundError(f"The model has no category {category!r}. `pagekin info` lists them.")
+    return predictor.predict(segment_counts(block.segment)).shares[:, predictor.categories.index(category)]

@@ -1,0 +1,199 @@
+"""`train`: from the labels and the postings to a stored model."""
+
+import secrets
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from pagekin.classifier.evaluation.metrics import (
+    Evaluation,
+    check_thresholds,
+    evaluate_labels,
+    precision_curve,
+    threshold_for,
+)
+from pagekin.classifier.model import Doubts, Model, Roster
+from pagekin.classifier.settings import FIELD_NAMES, Settings
+from pagekin.classifier.training import train as training
+from pagekin.classifier.training.examples import Examples, assign_folds, has_several_labels, ranks_within
+from pagekin.core.errors import InputError
+from pagekin.indexer.analysis.terms import Field
+from pagekin.indexer.catalog.labels import Origin
+from pagekin.indexer.index.counts import snapshot_counts, spell
+from pagekin.labels.labelled import Labelled
+from pagekin.parallel.workers import Progress, no_progress
+from pagekin.store.store import Store
+
+MOST_CLASSES = 2000
+_MOST_TERMS = 60_000_000  # occurrences in the pages trained on; bounds memory
+_PAGE_OVERHEAD = 150  # what a page costs besides, in terms
+
+
+@dataclass
+class Training:
+    method: str
+    pages: int  # trained on: near-copies with the same labels count once
+    labelled: int
+    classes: dict[str, int]
+    several_labels: bool
+    settings: dict[str, Any]
+    held_out: Evaluation | None
+    min_confidence: float = 0.0
+    coverage: float | None = None  # the share of held-out pages at or over that confidence
+    notes: list[str] = field(default_factory=list)
+    learned: list[str] = field(default_factory=list)  # a tree or rules, as lines to read
+    model: int = 0
+    state: tuple[int, int] = (0, 0)  # see Labelled.state
+    last_batch: int = 0
+
+
+@dataclass
+class Material:
+    """What training reads from a collection."""
+
+    labelled: Labelled
+    examples: Examples
+    places: np.ndarray  # of the examples among the labelled pages
+    sampled_out: np.ndarray
+    scope: str
+    notes: list[str]
+
+
+def gather(store: Store) -> Material:
+    labelled = Labelled.of(store, store.snapshot())
+    classes, given, notes = labelled.classes, labelled.given, []
+    if not len(labelled):
+        raise InputError(
+            f"No page of {store.path} has a label. Add pages with labels, run `pagekin label`, "
+            "or start from `pagekin suggest`."
+        )
+    if len(classes) > MOST_CLASSES:
+        raise InputError(
+            f"There are {len(classes)} categories, and the limit is {MOST_CLASSES}. Check which column held "
+            "the labels, or merge categories with `pagekin label --rename`."
+        )
+    everything = np.arange(len(labelled))
+    places = labelled.distinct(everything)
+    kept = _within_memory(labelled, places)
+    sampled_out = ~np.isin(labelled.voices, labelled.voices[kept])
+    if len(kept) < len(places):
+        notes.append(f"Trained on {len(kept):,} of {len(places):,} labelled pages, to bound memory.")
+    targets = labelled.targets(kept, classes)
+    folds, together = assign_folds(targets, labelled.column("stories")[kept], given.bulk[kept])
+    by_place = bool(np.isin(given.origins, [Origin.FOLDER, Origin.PREFIX]).any())
+    counts = snapshot_counts(labelled.snapshot, labelled.rows[kept])
+    if not counts.matrix.nnz:
+        raise InputError("The labelled pages have no words. Check them with `pagekin extract`.")
+    examples = Examples(counts, targets, classes, folds, has_several_labels(targets), use_urls=not by_place)
+
+    scope = "Labelled pages, each scored by a model that saw neither it nor a near-copy"
+    scope += ", nor the rest of its folder or rule." if together.any() else "."
+    if ((given.bulk[kept] != 0) & ~together).any():
+        scope += (
+            " Some categories came from one folder or rule, so this speaks only for pages like those;"
+            " the rest of the collection may score far lower. `pagekin review --random 50` measures it."
+        )
+    if len(classes) == 1:
+        notes.append(
+            f"Every label is {classes[0]!r}, so confidence is only a page's likeness to those pages."
+        )
+    elif small := [name for name, size in zip(classes, targets.sum(axis=0), strict=True) if size < 5]:
+        notes.append(f"Categories with fewer than 5 pages: {len(small)}, such as {small[0]!r}. Label more.")
+    return Material(labelled, examples, kept, sampled_out, scope, notes)
+
+
+def _within_memory(labelled: Labelled, places: np.ndarray) -> np.ndarray:
+    """Labels given by hand come first, then the classes take turns, so only large ones lose pages."""
+    costs = labelled.column("lengths")[places, Field.TEXT].astype(np.int64) + _PAGE_OVERHEAD
+    costs += len(labelled.classes) // 2
+    if costs.sum() <= _MOST_TERMS:
+        return places
+    turns = ranks_within(labelled.given.label_sets[places])
+    order = np.argsort(np.where(labelled.given.origins[places] == Origin.PAGE, -1, turns), kind="stable")
+    return np.sort(places[order[costs[order].cumsum() <= _MOST_TERMS]])
+
+
+def held_out_evaluation(material: Material, trained: training.Trained) -> Evaluation | None:
+    shares, classes = trained.held_shares, material.examples.classes
+    if not len(shares) or len(classes) < 2:
+        return None
+    given = material.labelled.labels(material.places[trained.held_rows])
+    return evaluate_labels(
+        given, trained.classifier.cut.labels(shares, classes), shares.max(axis=1), material.scope
+    )
+
+
+def train(
+    store: Store,
+    settings: Settings,
+    min_confidence: float | None = None,
+    precision: float | None = None,
+    progress: Progress = no_progress,
+) -> Training:
+    check_thresholds(min_confidence, precision)
+    training.check_settings(settings)
+    catalog, steps = store.catalog, count(1)
+    with store.model_lock("train"):
+        material = gather(store)
+        examples = material.examples
+        trained = training.train(examples, settings, lambda: progress(next(steps), training.STEPS))
+        with catalog.db.write():
+            categories = catalog.categories.keys_of(examples.classes)
+        model = _model(material, trained, np.array(list(categories.values())))
+        chosen = trained.classifier.settings.as_dict()
+        report = Training(
+            settings.method,
+            len(examples),
+            len(material.labelled),
+            dict(zip(examples.classes, examples.targets.sum(axis=0).tolist(), strict=True)),
+            examples.several_labels,
+            chosen | {"fields": dict(zip(FIELD_NAMES, chosen["fields"], strict=True))},
+            held_out_evaluation(material, trained),
+            notes=material.notes,
+            learned=trained.classifier.fit.method.describe(model.lexicon.term, examples.classes),
+            state=material.labelled.state,
+            last_batch=int(material.labelled.given.batches.max()),
+        )
+        threshold = min_confidence or 0.0 if precision is None else threshold_for(model.curve, precision)[0]
+        report.min_confidence = model.min_confidence = threshold
+        if threshold and len(model.curve):
+            report.coverage = float(model.curve[model.curve[:, 0] >= threshold, 1].max(initial=0))
+        file = f"{secrets.token_hex(8)}.model"
+        store.models_folder.mkdir(exist_ok=True)
+        model.save(store.models_folder / file)
+        report.model = catalog.models.add(file, report)
+        prune_models(store)
+    return report
+
+
+def prune_models(store: Store) -> None:
+    """The caller holds the model lock."""
+    kept = store.catalog.models.prune()
+    for path in store.models_folder.glob("*.model*"):
+        if path.name not in kept:
+            with suppress(OSError):  # Windows keeps a mapped file; the next pruning removes it
+                path.unlink()
+
+
+def _model(material: Material, trained: training.Trained, categories: np.ndarray) -> Model:
+    labelled, shares = material.labelled, trained.held_shares
+    given, snapshot = labelled.given, labelled.snapshot
+    targets, best = material.examples.targets[trained.held_rows], shares.argmax(axis=1)
+    held_pages = given.pages[material.places[trained.held_rows]]
+    curve = precision_curve(shares.max(axis=1), targets[np.arange(len(best)), best])
+    return Model(
+        trained.classifier,
+        categories,
+        spell(snapshot, trained.classifier.fit.vectoriser.keys),
+        Roster(
+            given.pages, labelled.column("versions"), given.label_sets, material.sampled_out, material.places
+        ),
+        Doubts(
+            held_pages, np.where(targets, shares, 1).min(axis=1), best.astype(np.int32), shares.max(axis=1)
+        ),
+        curve.astype(np.float32),
+        snapshot.analysis,
+    )

@@ -1,0 +1,1 @@
+"""Spreads blocks of work over this machine's cores or a Dask cluster."""

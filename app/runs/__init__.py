@@ -1,0 +1,1 @@
+"""Stored predictions: reclassifying, what moved, and rolling back."""

@@ -1,0 +1,1 @@
+"""A collection's folder: opening it, locks, recovery and migrations."""

@@ -1,0 +1,1 @@
+"""From a method's signals to labels: the blend, calibration and thresholds."""

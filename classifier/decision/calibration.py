@@ -1,0 +1,87 @@
+"""Makes a confidence mean the chance that its label is right."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pagekin.classifier.decision.blend import probabilities
+
+_STRENGTH = 10.0
+_STRANGE_SHARE = 0.02  # held-out pages that lie further than usual from every labelled page
+_NEWTON_STEPS = 30
+_MIX = np.array([0.0, 0.6, 1.0, 0.25])  # of the page features, in standard deviations
+_AS_IS = np.array([0.0, 1.0, 0.0, 0.0])
+_HOPELESS = -7.0  # log-odds; classes this unlikely are nearly all, and teach nothing
+
+
+@dataclass
+class Calibration:
+    weights: np.ndarray  # for the page features, or with several labels a page for the class features
+    usual_likeness: np.ndarray  # one number; confidence falls in proportion below it
+
+    @classmethod
+    def fit(
+        cls, logits: np.ndarray, likeness: np.ndarray, targets: np.ndarray, several: bool
+    ) -> "Calibration":
+        """A logistic regression, pulled towards leaving the blend's probability as it is."""
+        if not len(logits) or logits.shape[1] == 1:
+            return cls(_AS_IS, np.zeros(1))
+        usual = np.quantile(likeness, [_STRANGE_SHARE]) * 0.8
+        if several:
+            likely = logits > _HOPELESS
+            return cls(_fit_logistic(_class_features(logits)[:, likely], targets[likely]), usual)
+        features = _page_features(logits, likeness)
+        # The mix is fixed: held-out pages hold no unseen class to show what the last two are for.
+        mix = _MIX * np.r_[0, 1, [len(logits) / (len(logits) + 50)] * 2]
+        mix *= (features[1].std() + 1e-3) / (features.std(axis=1) + 1e-3) / mix.sum()
+        mix[0] = features[1].mean() - (mix @ features).mean()
+        right = targets[np.arange(len(logits)), logits.argmax(axis=1)]
+        intercept, slope = _fit_logistic(np.array([features[0], mix @ features]), right)
+        return cls(slope * mix + [intercept, 0, 0, 0], usual)
+
+    def __call__(self, logits: np.ndarray, likeness: np.ndarray, several: bool) -> np.ndarray:
+        """Each class's probability. `likeness` is the nearest similarity, or the share of known terms."""
+        if logits.shape[1] == 1:  # nothing to choose between: only likeness speaks
+            return np.minimum(likeness, 1)[:, None].astype(np.float32)
+        if several:
+            shares = probabilities(np.einsum("f,fnc->nc", self.weights, _class_features(logits)), True)
+        else:
+            shares, top = probabilities(logits, False), (np.arange(len(logits)), logits.argmax(axis=1))
+            sure = probabilities(np.einsum("f,fn->n", self.weights, _page_features(logits, likeness)), True)
+            shares[top] = 0
+            rest = np.minimum((1 - sure) / np.maximum(shares.sum(axis=1), 1e-12), 1)
+            shares = np.minimum(shares * rest[:, None], 0.999 * sure[:, None])
+            shares[top] = sure
+        familiarity = np.minimum(likeness / max(float(self.usual_likeness[0]), 1e-9), 1)
+        return (shares * familiarity[:, None]).astype(np.float32)
+
+
+def _page_features(logits: np.ndarray, likeness: np.ndarray) -> np.ndarray:
+    """A constant, the top class's log-odds, its own score, and the page's likeness to any labelled page."""
+    top = logits.max(axis=1)
+    odds = np.exp(logits - top[:, None])
+    odds[np.arange(len(logits)), logits.argmax(axis=1)] = 0
+    log_odds = -np.log(np.maximum(odds.sum(axis=1), 1e-12))
+    return np.array([np.ones(len(top)), log_odds, top - logits.mean(axis=1), np.sqrt(likeness)])
+
+
+def _class_features(logits: np.ndarray) -> np.ndarray:
+    """A constant, a class's log-odds, those of the best other class, and whether it is the best itself."""
+    second, first = np.hsplit(np.partition(logits, -2, axis=1)[:, -2:], 2)
+    is_top = logits == first
+    return np.array([np.ones_like(logits), logits, np.where(is_top, second, first), is_top])
+
+
+def _fit_logistic(inputs: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """By damped Newton steps. The second input's weight stays positive, so the order of scores holds."""
+    inputs, prior, doubt = inputs.astype(np.float64), _AS_IS[: len(inputs)], 1 / (len(right) + 2)
+    wanted, weights = right * (1 - 2 * doubt) + doubt, prior.copy()
+    for _ in range(_NEWTON_STEPS):
+        said = probabilities(weights @ inputs, True)
+        slope = inputs @ (said - wanted) + _STRENGTH * (weights - prior)
+        step = np.linalg.solve(
+            (inputs * (said * (1 - said))) @ inputs.T + _STRENGTH * np.eye(len(prior)), slope
+        )
+        weights -= step / max(1, 4 * np.abs(step).max())
+        weights[1] = max(weights[1], 0.05)
+    return weights

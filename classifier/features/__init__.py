@@ -1,0 +1,1 @@
+"""From term counts to vectors: weights and term selection."""

@@ -1,0 +1,93 @@
+"""Takes a score apart, using the very numbers that made it."""
+
+from collections import Counter
+
+import numpy as np
+from scipy import sparse
+
+from pagekin.classifier.inference.predictor import Predictor
+from pagekin.classifier.inference.scoring import Scored
+from pagekin.core.explanation import ClassRange, Explanation, Neighbour, Terms
+from pagekin.indexer.index.lexicon import Lexicon
+
+_SHARED_TERMS, _DECIDING_TERMS = 6, 10
+
+
+def explain(predictor: Predictor, scored: Scored, row: int) -> tuple[Explanation, list[int]]:
+    """The explanation, and its neighbours' page keys, from which the caller fills in who they are."""
+    explanation = Explanation()
+    if not scored.shares[row].any():
+        return explanation, []
+    _add_margin(explanation, predictor, scored, row)
+    return explanation, _add_neighbours(explanation, predictor, scored, row)
+
+
+def _add_margin(explanation: Explanation, predictor: Predictor, scored: Scored, row: int) -> None:
+    names, classifier, logits = predictor.overlay.names, predictor.model.classifier, scored.logits[row]
+    winner, *others = np.argsort(-logits, kind="stable").tolist()
+    rivals = [column for column in others if names[column] != names[winner]]
+    explanation.winner = names[winner]
+    if not rivals:
+        return
+    rival, blend, parts = rivals[0], classifier.blend, explanation.parts
+    explanation.rival, explanation.margin = names[rival], float(logits[winner] - logits[rival])
+    if max(winner, rival) < len(blend.biases):
+        leads = blend.weights * (scored.signals[:, row, winner] - scored.signals[:, row, rival])
+        prior, weights = blend.biases[winner] - blend.biases[rival], classifier.fit.method.term_weights()
+        if weights is not None:
+            terms, values = _row(scored.vectors, row)
+            pieces = blend.weights[0] * values * (weights[terms, winner] - weights[terms, rival])
+            ranked = _by_spelling(predictor.model.lexicon, terms, pieces)
+            explanation.terms_for = [term for term in ranked if term[1] > 0][:_DECIDING_TERMS]
+            explanation.terms_against = [term for term in ranked[::-1] if term[1] < 0][:_DECIDING_TERMS]
+            parts["terms"] = float(pieces.sum())
+            prior, leads = prior + leads[0] - parts["terms"], leads[1:]
+        if len(leads):
+            parts["neighbours" if scored.found else "score"] = float(leads.sum())
+        parts["prior"] = float(prior)
+    if abs(rest := explanation.margin - sum(parts.values())) > 1e-3:
+        parts["labels since training"] = rest
+
+
+def _add_neighbours(explanation: Explanation, predictor: Predictor, scored: Scored, row: int) -> list[int]:
+    model, fresh, found = predictor.model, predictor.overlay.fresh, scored.found
+    neighbourhood = model.classifier.fit.neighbourhood
+    if found is None or neighbourhood is None:
+        return []
+    layout, keys = neighbourhood.index.layout, []
+    for page, similarity in zip(found.pages[row].tolist(), found.similarities[row].tolist(), strict=True):
+        if page < 0:
+            break
+        own, lexicon, vectors = layout, model.lexicon, scored.vectors
+        if page < layout.page_count:
+            keys.append(int(model.roster.pages[model.roster.examples[neighbourhood.index.rows[page]]]))
+        else:
+            assert fresh and scored.fresh_vectors is not None
+            own, lexicon, vectors = fresh.neighbourhood.index.layout, fresh.lexicon, scored.fresh_vectors
+            page -= layout.page_count
+            keys.append(int(fresh.pages[page]))
+        (terms, values), span = _row(vectors, row), slice(*own.row_offsets[page : page + 2])
+        shared, here, there = np.intersect1d(terms, own.row_terms[span], True, return_indices=True)
+        pieces = _by_spelling(lexicon, shared, values[here] * own.row_weights[span][there])
+        explanation.neighbours.append(Neighbour(similarity, pieces[:_SHARED_TERMS], own is not layout))
+    explanation.range_count = count = neighbourhood.index.range_count
+    classes = neighbourhood.page_classes
+    for number in found.ranges[row].tolist() if found.ranges.shape[1] else range(count):
+        if number >= 0:
+            first, end = layout.range_offsets[number : number + 2].tolist()
+            name = predictor.overlay.names[classes.indices[classes.indptr[first]]]
+            explanation.ranges.append(ClassRange(number, name, end - first))
+    return keys
+
+
+def _row(vectors: sparse.csr_array, row: int) -> tuple[np.ndarray, np.ndarray]:
+    span = slice(*vectors.indptr[row : row + 2])
+    return vectors.indices[span], vectors.data[span]
+
+
+def _by_spelling(lexicon: Lexicon, terms: np.ndarray, pieces: np.ndarray) -> Terms:
+    """One word may be a term in several fields. Its pieces are added up."""
+    totals: Counter[str] = Counter()
+    for term, piece in zip(terms.tolist(), pieces.tolist(), strict=True):
+        totals[lexicon.term(term)] += piece
+    return [(term, round(total, 4)) for term, total in totals.most_common()]

@@ -1,0 +1,118 @@
+"""From scores to answers: labels, confidences, and the reason where there is none."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from pagekin.classifier.decision.thresholds import Cut
+from pagekin.classifier.inference.overlay import Overlay
+from pagekin.classifier.inference.scoring import Scored, score
+from pagekin.classifier.model import Model
+from pagekin.core.labels import is_within, lineage
+from pagekin.indexer.index.counts import TermCounts
+
+NO_WORDS = "it has no words"
+NO_EVIDENCE = "it shares no term with a labelled page"
+UNSURE = "its confidence is under the threshold"
+_COPY_CONFIDENCE = 0.99
+
+
+@dataclass
+class Answers:
+    labels: list[tuple[str, ...]]  # likeliest first; empty is unknown
+    confidences: np.ndarray
+    reasons: dict[int, str]  # for the unknown ones
+    shares: np.ndarray  # a column for each of the predictor's categories
+    copied: np.ndarray  # the key of the corrected page that decided, or 0
+    scored: Scored
+
+
+class Predictor:
+    """A model as the labels now stand. It holds only arrays, so it can be sent to a worker."""
+
+    def __init__(self, key: int, model: Model, overlay: Overlay) -> None:
+        self.key, self.model, self.overlay = key, model, overlay
+        # The classes come first, then the parents that are not classes themselves.
+        own = list(dict.fromkeys(overlay.names))
+        self.categories = list(dict.fromkeys(own + [name for label in own for name in lineage(label)]))
+        self._columns = {name: column for column, name in enumerate(self.categories)}
+        self._class_count = len(own)
+        cut = model.classifier.cut
+        default = 0.5 if model.classifier.several_labels else np.inf
+        thresholds = dict(zip(overlay.names, cut.thresholds, strict=False))
+        self._cut = Cut(cut.top, np.array([thresholds.get(name, default) for name in own]))
+        self._merge = self._membership([[name] for name in overlay.names], len(own))
+        self._subtrees = self._membership([lineage(name) for name in own], len(self.categories))
+
+    def _membership(self, names: list[list[str]], columns: int) -> sparse.csr_array:
+        cells = [(row, self._columns[name]) for row, own in enumerate(names) for name in own]
+        return sparse.csr_array((np.ones(len(cells), np.float32), np.array(cells).T), (len(names), columns))
+
+    def predict(
+        self, counts: TermCounts, exact: bool = False, min_confidence: float | None = None
+    ) -> Answers:
+        scored = score(self.model.classifier, self.overlay, counts, exact)
+        shares = np.minimum(scored.shares @ self._merge, 1)
+        labels, confidences = self._cut.labels(shares, self.categories), shares.max(axis=1)
+        answers = Answers(
+            labels,
+            confidences,
+            {},
+            np.minimum(shares @ self._subtrees, 1),
+            np.zeros(len(labels), int),
+            scored,
+        )
+        threshold = self.model.min_confidence if min_confidence is None else min_confidence
+        lengths = np.diff(counts.matrix.indptr)
+        for row in np.flatnonzero(confidences == 0).tolist():
+            answers.reasons[row] = NO_EVIDENCE if lengths[row] else NO_WORDS
+        weakest = np.where(self._cut(shares), shares, np.inf).min(axis=1) if threshold else np.zeros(0)
+        for row in np.flatnonzero(weakest < threshold).tolist():
+            self._fall_back(answers, row, shares[row], threshold)
+        self._follow_corrections(answers, counts, threshold)
+        return answers
+
+    def top_scores(self, answers: Answers, count: int = 3) -> list[dict[str, float]]:
+        """Each page's likeliest classes and its labels, with their parents."""
+        best = np.argsort(-answers.shares[:, : self._class_count], axis=1, kind="stable")[:, :count]
+        names, columns = self.categories, self._columns
+        chains = [[columns[name] for name in reversed(lineage(label))] for label in names]
+        return [
+            {
+                names[column]: shares[column]
+                for first in [*map(columns.__getitem__, labels), *top]
+                for column in chains[first]
+                if shares[column]
+            }
+            for labels, top, shares in zip(
+                answers.labels, best.tolist(), answers.shares.astype(float).round(4).tolist(), strict=True
+            )
+        ]
+
+    def _fall_back(self, answers: Answers, row: int, own: np.ndarray, threshold: float) -> None:
+        """Each unsure label gives way to its nearest ancestor whose subtree is sure enough."""
+        sure: dict[str, float] = {}
+        for label in answers.labels[row]:
+            chain = [(label, own[self._columns[label]])]
+            chain += [(name, answers.shares[row, self._columns[name]]) for name in reversed(lineage(label))]
+            sure.update([link for link in chain if link[1] >= threshold][:1])
+        kept = [name for name in sure if not any(other != name and is_within(other, name) for other in sure)]
+        answers.labels[row] = tuple(kept)
+        if kept:
+            answers.confidences[row] = sure[kept[0]]
+        else:
+            answers.reasons[row] = UNSURE
+
+    def _follow_corrections(self, answers: Answers, counts: TermCounts, threshold: float) -> None:
+        corrections = self.overlay.corrections
+        copied = corrections.copied(counts.sketches)
+        for row in np.flatnonzero(copied >= 0).tolist():
+            labels = answers.labels[row] = corrections.labels[copied[row]]
+            answers.confidences[row] = confidence = max(_COPY_CONFIDENCE, threshold)
+            answers.copied[row] = corrections.pages[copied[row]]
+            answers.shares[row] *= 1 - confidence
+            answers.shares[row, [self._columns[name] for label in labels for name in lineage(label)]] = (
+                confidence
+            )
+            answers.reasons.pop(row, None)

@@ -1,0 +1,70 @@
+"""Scores pages with a model and its overlay."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from pagekin.classifier.inference.overlay import Overlay
+from pagekin.classifier.knn.kin import Kin
+from pagekin.classifier.knn.range_index import Budget, Neighbours
+from pagekin.classifier.training.fitting import likeness
+from pagekin.classifier.training.train import Classifier
+from pagekin.indexer.index.counts import TermCounts
+
+# A fresh page that is this much nearer than any trained one lifts its class to the top.
+_LEAD_OF_A_KNOWN_CLASS, _LEAD_OF_A_NEW_CLASS = 0.5, 0.0
+_LEAD_WORTH = 8.0  # log-odds for a whole lead
+
+
+@dataclass
+class Scored:
+    vectors: sparse.csr_array
+    fresh_vectors: sparse.csr_array | None
+    found: Neighbours | None  # pages past the end of the model's segment are fresh ones
+    signals: np.ndarray
+    logits: np.ndarray  # a column for each of the overlay's names
+    shares: np.ndarray  # calibrated; all 0 for a page with no evidence
+
+
+def score(classifier: Classifier, overlay: Overlay, counts: TermCounts, exact: bool) -> Scored:
+    fit, settings, trained = classifier.fit, classifier.settings, len(classifier.blend.biases)
+    vectors = fit.vectoriser.transform(counts)
+    fresh_vectors = found = kin = leads = None
+    if fit.neighbourhood:
+        budget = None if exact or not settings.budget else Budget(*settings.budget)
+        found = fit.neighbourhood.index.search(vectors, settings.k, budget, overlay.live)
+        kin = fit.neighbourhood.kin(found)
+    near = likeness(vectors, kin)
+    if overlay.fresh and kin and found:
+        extra = overlay.fresh.neighbourhood
+        fresh_vectors = fit.vectoriser.transform(counts, onto=overlay.fresh.lexicon.keys)
+        fresh = extra.kin(extra.index.search(fresh_vectors, settings.k, None))
+        nearest = fresh.nearest()
+        leads = (nearest - near[:, None]) / np.maximum(nearest, 1e-3)
+        kin = _merge(kin, fresh, trained)
+        found, near = found._replace(pages=kin.pages, similarities=kin.similarities), likeness(vectors, kin)
+    signals = fit.method.signals(vectors, kin, settings)
+    logits = classifier.blend(signals)
+    floor = logits.min(axis=1, keepdims=True) - 2
+    logits = np.hstack([logits, floor.repeat(len(overlay.names) - trained, axis=1)])
+    logits = np.where(overlay.in_use, logits, floor)
+    if leads is not None:
+        needed = np.where(
+            np.arange(len(overlay.names)) < trained, _LEAD_OF_A_KNOWN_CLASS, _LEAD_OF_A_NEW_CLASS
+        )
+        lifted = logits.max(axis=1, keepdims=True) + _LEAD_WORTH * (leads - needed)
+        logits = np.where((nearest > 0) & (leads > 2 * needed - 1), np.maximum(logits, lifted), logits)
+    shares = classifier.calibration(logits, near, classifier.several_labels)
+    return Scored(
+        vectors, fresh_vectors, found, signals, logits, shares * overlay.in_use * (near > 0)[:, None]
+    )
+
+
+def _merge(trained: Kin, fresh: Kin, classes: int) -> Kin:
+    offset = trained.page_classes.shape[0]
+    pages = np.hstack([np.where(fresh.pages >= 0, fresh.pages + offset, -1), trained.pages])
+    similarities = np.hstack([fresh.similarities, trained.similarities])
+    order = np.argsort(-similarities, axis=1, kind="stable")[:, : trained.pages.shape[1]]
+    page_classes = sparse.vstack([trained.page_classes, fresh.page_classes[:, :classes]], format="csr")
+    return Kin(np.take_along_axis(pages, order, 1), np.take_along_axis(similarities, order, 1), page_classes)

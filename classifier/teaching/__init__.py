@@ -1,0 +1,1 @@
+"""What unlabelled pages can teach."""

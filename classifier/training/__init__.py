@@ -1,0 +1,1 @@
+"""From labelled pages to a classifier: folds, tuning and cross-validation."""

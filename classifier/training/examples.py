@@ -1,0 +1,97 @@
+"""Labelled pages, and how they are split to be scored honestly."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from pagekin.classifier.features.term_table import TermTable
+from pagekin.classifier.features.vectors import without_empty_columns
+from pagekin.indexer.index.counts import TermCounts
+from pagekin.indexer.ragged import run_offsets
+
+FOLDS = 5
+_SEVERAL_LABELS_SHARE = 0.02
+_LARGEST_GROUP_SHARE = 0.7
+
+
+@dataclass
+class Examples:
+    counts: TermCounts
+    targets: np.ndarray  # bool: a row a page, a column a class
+    classes: list[str]
+    folds: np.ndarray
+    several_labels: bool
+    use_urls: bool = True  # False where labels came from URLs or paths, which would give the answer away
+
+    def __len__(self) -> int:
+        return len(self.targets)
+
+    @cached_property
+    def table(self) -> TermTable:
+        return TermTable.of(self.counts, self.targets)
+
+    def take(self, rows: np.ndarray) -> "Examples":
+        counts = TermCounts(self.counts.keys, self.counts.matrix[rows], self.counts.sketches[rows])
+        return replace(self, counts=counts, targets=self.targets[rows], folds=self.folds[rows])
+
+    def sample(self, size: int) -> "Examples":
+        """About `size` pages, with every class, and only the terms that they hold."""
+        if size >= len(self):
+            return self
+        classes = self.targets.argmax(axis=1)
+        share = (ranks_within(classes) - FOLDS) / np.bincount(classes)[classes]
+        taken = self.take(np.sort(np.argsort(share, kind="stable")[:size]))
+        taken.counts.matrix, used = without_empty_columns(taken.counts.matrix)
+        taken.counts.keys = taken.counts.keys[used]
+        return taken
+
+    def splits(self, enough: int) -> Iterator[tuple["Examples", "Examples", np.ndarray]]:
+        """The training part, held-out part and held-out rows of each fold, until `enough` were held out."""
+        for fold in range(FOLDS):
+            held = np.flatnonzero(self.folds == fold)
+            if 0 < len(held) < len(self) and enough > 0:
+                yield self.take(np.flatnonzero(self.folds != fold)), self.take(held), held
+                enough -= len(held)
+
+
+def has_several_labels(targets: np.ndarray) -> bool:
+    return bool((targets.sum(axis=1) > 1).mean() >= _SEVERAL_LABELS_SHARE)
+
+
+def ranks_within(classes: np.ndarray, values: np.ndarray | None = None) -> np.ndarray:
+    """Each item's place among those of its class: by value, or else in a seeded shuffle."""
+    order = np.lexsort((np.random.default_rng(0).random(len(classes)) if values is None else values, classes))
+    offsets = run_offsets(classes[order])
+    ranks = np.empty(len(classes), np.int64)
+    ranks[order] = np.arange(len(classes)) - np.repeat(offsets[:-1], np.diff(offsets))
+    return ranks
+
+
+def assign_folds(targets: np.ndarray, stories: np.ndarray, bulk: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each page's fold, and whether its whole folder or rule is in that fold.
+
+    Near-copies share a fold. So do pages labelled together, unless they are most of their class.
+    """
+    sizes = targets.sum(axis=0)
+    classes = np.where(targets, sizes, len(targets) + 1).argmin(axis=1)  # a page's rarest
+    _, groups, group_sizes = np.unique(bulk, return_inverse=True, return_counts=True)
+    together = (bulk != 0) & (group_sizes[groups] <= _LARGEST_GROUP_SHARE * sizes[classes])
+    _, firsts, story_numbers = np.unique(stories, return_index=True, return_inverse=True)
+    units = np.where(together[firsts], -1 - groups[firsts], firsts)[story_numbers]
+    _, leaders, units, unit_sizes = np.unique(units, True, True, True)
+
+    unit_folds = np.empty(len(leaders), np.int64)
+    loads, totals = np.zeros((targets.shape[1], FOLDS)), np.zeros(FOLDS)
+    shuffled = np.random.default_rng(0).permutation(len(leaders))
+    large = shuffled[unit_sizes[shuffled] > 1]
+    for unit in large[np.argsort(-unit_sizes[large], kind="stable")].tolist():
+        own = classes[leaders[unit]]
+        unit_folds[unit] = fold = (loads[own] + totals / (len(targets) + 1)).argmin()
+        loads[own, fold] += unit_sizes[unit]
+        totals[fold] += unit_sizes[unit]
+    single = shuffled[unit_sizes[shuffled] == 1]
+    single = single[np.argsort(classes[leaders[single]], kind="stable")]
+    unit_folds[single] = (np.arange(len(single)) + totals.argmin()) % FOLDS
+    return unit_folds[units], together

@@ -1,0 +1,105 @@
+"""Cross-validation with fixed weights. It also settles the vote and the pruning budget."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from pagekin.classifier.decision.blend import fit_blend
+from pagekin.classifier.knn.budget import EXACT_BELOW, SAMPLE_PAGES, choose_budget
+from pagekin.classifier.knn.range_index import Budget, Neighbours
+from pagekin.classifier.methods.base import Method
+from pagekin.classifier.settings import Settings
+from pagekin.classifier.training.examples import Examples
+from pagekin.classifier.training.fitting import Fit, likeness
+from pagekin.classifier.training.tuning import QUICK_SEARCH, is_better, page_losses
+
+_MOST_CELLS = 4_000_000  # pages times classes
+_PAGES_TO_CHOOSE_A_VOTE = 2000
+_ACCURACY_TOLERANCE = 0.0015  # what pruning may cost
+
+
+@dataclass
+class HeldOut:
+    rows: np.ndarray
+    signals: np.ndarray
+    likeness: np.ndarray
+    learnable: np.ndarray  # whether the page has a known term, and a class that its fold trained on
+
+
+def cross_validate(
+    kind: type[Method], examples: Examples, settings: Settings, step: Callable[[], None]
+) -> tuple[Settings, HeldOut]:
+    classes = len(examples.classes)
+    parts: list[HeldOut] = []
+    for train, held, rows in examples.splits(min(_MOST_CELLS // classes, kind.held_out_pages)):
+        fit = Fit.of(kind, train, settings)
+        vectors = fit.vectoriser.transform(held.counts)
+        if not parts and fit.neighbourhood:
+            settings = _choose_vote(fit, vectors, held, examples, settings)
+            settings = _choose_budget(fit, vectors[:SAMPLE_PAGES], held, settings)
+        kin = fit.kin(vectors, settings.k, settings.budget and Budget(*settings.budget))
+        near = likeness(vectors, kin)
+        learnable = (near > 0) & held.targets[:, train.targets.any(axis=0)].any(axis=1)
+        parts.append(HeldOut(rows, fit.method.signals(vectors, kin, settings), near, learnable))
+        step()
+    if not parts:
+        return settings, HeldOut(np.empty(0, int), np.empty((0, 0, classes)), np.empty(0), np.empty(0, bool))
+    return settings, HeldOut(
+        np.concatenate([part.rows for part in parts]),
+        np.concatenate([part.signals for part in parts], axis=1),
+        np.concatenate([part.likeness for part in parts]),
+        np.concatenate([part.learnable for part in parts]),
+    )
+
+
+def _choose_vote(
+    fit: Fit, vectors: sparse.csr_array, held: Examples, whole: Examples, settings: Settings
+) -> Settings:
+    kind = type(fit.method)
+    choices = list(dict.fromkeys(kind.vote_choices(settings)))
+    if len(choices) == 1:
+        return choices[0]
+    trials = [(fit, vectors, held.targets)]
+    if len(held) < _PAGES_TO_CHOOSE_A_VOTE / 2:  # one fold is too few pages, and the others are cheap
+        fits = [
+            (Fit.of(kind, train, settings), part) for train, part, _ in whole.splits(_PAGES_TO_CHOOSE_A_VOTE)
+        ]
+        trials = [(own, own.vectoriser.transform(part.counts), part.targets) for own, part in fits]
+    largest = max(choice.k for choice in choices)
+    found = [own.kin(queries, largest, QUICK_SEARCH) for own, queries, _ in trials]
+    targets = np.concatenate([wanted for _, _, wanted in trials])
+
+    def losses(choice: Settings) -> np.ndarray:
+        signals = [
+            own.method.signals(queries, kin and kin.first(choice.k), choice)
+            for (own, queries, _), kin in zip(trials, found, strict=True)
+        ]
+        return page_losses(kind, np.concatenate(signals, axis=1), targets, held.several_labels)
+
+    chosen, best = choices[0], losses(choices[0])
+    for choice in choices[1:]:
+        if is_better(own := losses(choice), best):
+            chosen, best = choice, own
+    return chosen
+
+
+def _choose_budget(fit: Fit, vectors: sparse.csr_array, held: Examples, settings: Settings) -> Settings:
+    neighbourhood, targets = fit.neighbourhood, held.targets[: vectors.shape[0]]
+    if not neighbourhood or neighbourhood.index.layout.page_count < EXACT_BELOW or "budget" in settings.given:
+        return settings
+    signals = fit.method.signals(vectors, fit.kin(vectors, settings.k, QUICK_SEARCH), settings)
+    blend = fit_blend(signals, targets, held.several_labels, fit.method.prior(signals))
+
+    def accuracy(found: Neighbours) -> float:
+        logits = blend(fit.method.signals(vectors, neighbourhood.kin(found), settings))
+        return targets[np.arange(len(targets)), logits.argmax(axis=1)].mean()
+
+    index = neighbourhood.index
+    budget = choose_budget(
+        index, lambda budget: index.search(vectors, settings.k, budget), accuracy, _ACCURACY_TOLERANCE
+    )
+    return replace(
+        settings, budget=budget and (budget.terms, budget.ranges, budget.candidates, budget.weakest)
+    )

@@ -1,0 +1,90 @@
+"""From labelled pages to a classifier: tune, cross-validate, calibrate, fit."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from pagekin.classifier.decision.blend import Blend, fit_blend
+from pagekin.classifier.decision.calibration import Calibration
+from pagekin.classifier.decision.thresholds import Cut, fit_cut
+from pagekin.classifier.features.weighting import TUNED_WEIGHTINGS
+from pagekin.classifier.methods import method_named
+from pagekin.classifier.settings import Settings
+from pagekin.classifier.training.examples import Examples
+from pagekin.classifier.training.fitting import Fit, likeness
+from pagekin.classifier.training.held_out import cross_validate
+
+STEPS = 7  # tuning, five folds, the final fit
+_SHIFTS = (0.0, 0.25, 0.5, 0.75, 1.0)
+_RECALL_WORTH = 0.13  # in accuracy, of the classes' mean log recall, in which a swamped class counts most
+
+
+@dataclass
+class Classifier:
+    settings: Settings
+    several_labels: bool
+    fit: Fit
+    blend: Blend
+    calibration: Calibration
+    cut: Cut
+
+
+@dataclass
+class Trained:
+    classifier: Classifier
+    held_rows: np.ndarray
+    held_shares: np.ndarray  # each class's probability, by fits that never saw the page's label
+
+
+def check_settings(settings: Settings) -> None:
+    """Refuses what makes no sense, before any work is done."""
+    kind = method_named(settings.method)
+    if set(settings.given) - {"method"}:
+        from pagekin.classifier.training.combinations import check_combination
+
+        check_combination(kind, settings)
+
+
+def train(examples: Examples, settings: Settings, step: Callable[[], None] = lambda: None) -> Trained:
+    kind, several = method_named(settings.method), examples.several_labels
+    if kind.text_alone or settings.select or settings.weighting not in TUNED_WEIGHTINGS:
+        from pagekin.classifier.features.selection import text_field
+
+        examples = text_field(examples)
+    settings = kind.tune(examples, settings)
+    step()
+    settings, held = cross_validate(kind, examples, settings, step)
+    fit = Fit.of(kind, examples, settings)
+    signals, near = held.signals, held.likeness
+    if not len(held.rows):  # too few pages to hold any out: only the number of signals matters
+        vectors = fit.vectoriser.transform(examples.counts)
+        signals = fit.method.signals(vectors, fit.kin(vectors, settings.k, None), settings)[:, :0]
+        near = likeness(vectors, None)[:0]
+    targets, usable = examples.targets[held.rows], held.learnable
+    prior = kind.prior(signals)
+    blend = fit_blend(signals[:, usable], targets[usable], several, prior)
+    if prior.class_biases and not several and usable.any():
+        blend.biases += _lift_small_classes(
+            blend(signals)[usable], targets[usable], examples.targets.sum(axis=0)
+        )
+    logits = blend(signals)
+    calibration = Calibration.fit(logits[usable], near[usable], targets[usable], several)
+    shares = calibration(logits, near, several) * (near > 0)[:, None]
+    cut = fit_cut(settings.threshold, shares, targets, several)
+    fit.method, blend = fit.method.absorb(blend)
+    step()
+    return Trained(Classifier(settings, several, fit, blend, calibration, cut), held.rows, shares)
+
+
+def _lift_small_classes(logits: np.ndarray, targets: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Biases that undo a share of the classes' sizes: as much as gains in recall for its cost in accuracy."""
+    lifts = -np.log(sizes / sizes.mean())
+    present = targets.any(axis=0)
+
+    def worth(shift: float) -> float:
+        hits = targets & ((logits + shift * lifts).argmax(axis=1)[:, None] == np.arange(len(sizes)))
+        recalls = hits.sum(axis=0)[present] / targets.sum(axis=0)[present]
+        return hits.sum() / len(targets) + _RECALL_WORTH * np.log(recalls + 0.05).mean()
+
+    return max(reversed(_SHIFTS), key=worth) * lifts

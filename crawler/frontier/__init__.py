@@ -1,0 +1,1 @@
+"""Decides which URLs a crawl asks for, and remembers what became of them."""

@@ -1,0 +1,92 @@
+"""Decides what each outcome means for the crawl: whether to keep the page, and where to go next."""
+
+from collections.abc import Callable, Iterable
+
+from pagekin.core.urls import normalise_url
+from pagekin.crawler.frontier import traps
+from pagekin.crawler.frontier.frontier import Frontier
+from pagekin.crawler.frontier.scope import Scope, origin_of
+from pagekin.crawler.frontier.seen_texts import SeenTexts
+from pagekin.crawler.options import CrawlOptions
+from pagekin.crawler.reasons import Reason
+from pagekin.crawler.visit import Kind, Outcome, Visit
+
+_RECENT_LINKS = 200_000
+_INDEXED_SITEMAP_PRIORITY = -0.5  # an index may list thousands, so each waits until the pages run out
+
+
+class Explorer:
+    def __init__(
+        self, frontier: Frontier, scope: Scope, options: CrawlOptions, is_stored: Callable[[str], bool]
+    ) -> None:
+        self._frontier, self._scope, self._options, self._is_stored = frontier, scope, options, is_stored
+        self._texts = SeenTexts(frontier.connection, frontier.crawl)
+        # Most links are a site's menus, and this spares the frontier from hearing of them on every page.
+        self._recent: dict[str, tuple[int, float, int]] = {}
+
+    def absorb(self, outcome: Outcome) -> None:
+        """Safe to repeat, so it may be committed before the page is."""
+        visit = outcome.visit
+        if outcome.target:
+            self._redirect(outcome)
+        if outcome.fingerprint:
+            self._weigh_text(outcome)
+        elif outcome.reason in (Reason.GONE, Reason.REDIRECT):
+            self._texts.forget(visit.url)
+        if visit.kind is Kind.SEED and outcome.has_scripts:
+            self._frontier.note(scripts=True)
+        self.follow(outcome, 0.0)
+        self._add_sitemaps(outcome)
+
+    def follow(self, outcome: Outcome, priority: float) -> None:
+        """Queues the page's links, or raises the priority of those that are queued."""
+        visit, recent = outcome.visit, self._recent
+        if visit.kind is Kind.LISTED:
+            return
+        if len(recent) > _RECENT_LINKS:
+            recent.clear()
+        depth, visits = visit.depth + 1, []
+        is_copy = outcome.reason is Reason.DUPLICATE
+        for link in outcome.links:
+            staleness = traps.TOO_STALE if is_copy and traps.may_hold_session(link) else visit.staleness
+            known = recent.get(link)
+            if not known or depth < known[0] or priority > known[1] or staleness < known[2]:
+                recent[link] = depth, priority, staleness
+                url = traps.without_noise(normalise_url(link))
+                visits.append(Visit(url, Kind.LINK, depth, priority, staleness=staleness))
+        self._add(visits)
+
+    def _weigh_text(self, outcome: Outcome) -> None:
+        visit, copies = outcome.visit, 0
+        is_new = not self._texts.has_wording(outcome)
+        if outcome.page and not is_new and visit.kind is not Kind.LISTED and not self._is_stored(visit.url):
+            original, copies = self._texts.count_copy(outcome)
+            if original:
+                outcome.drop(Reason.DUPLICATE, original)
+        if not copies:
+            self._texts.remember(outcome)
+        outcome.visit = visit._replace(staleness=traps.staleness_after(visit, is_new, copies))
+
+    def _redirect(self, outcome: Outcome) -> None:
+        visit = outcome.visit
+        self._frontier.set_target(visit.url, outcome.target)
+        if self._frontier.destination(visit.url) is None:
+            outcome.drop(Reason.REDIRECT_LOOP)
+        onward = Visit(
+            outcome.target, visit.kind, visit.depth, visit.priority, visit.redirects + 1, visit.staleness
+        )
+        self._add([onward])
+
+    def _add_sitemaps(self, outcome: Outcome) -> None:
+        visit, urls, priority = outcome.visit, outcome.sitemaps, 0.0
+        if outcome.reason is Reason.SITEMAP:
+            priority = _INDEXED_SITEMAP_PRIORITY
+        elif visit.kind is not Kind.SEED or outcome.target or not self._options.reads_sitemaps:
+            return
+        elif not urls and (outcome.fingerprint or not outcome.reason):
+            urls = (origin_of(visit.url) + "/sitemap.xml",)
+        # Nesting counts as redirects do, which ends an endless chain of indexes.
+        self._add(Visit(normalise_url(url), Kind.SITEMAP, 0, priority, visit.redirects + 1) for url in urls)
+
+    def _add(self, visits: Iterable[Visit]) -> None:
+        self._frontier.add(visits, self._scope.refusal)

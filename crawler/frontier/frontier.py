@@ -1,0 +1,202 @@
+"""Every URL that a crawl knows, and what became of it. The caller runs the transactions."""
+
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from enum import IntEnum
+from typing import Any
+
+import orjson
+
+from pagekin.crawler.frontier.scope import MAX_REDIRECTS, site_key
+from pagekin.crawler.reasons import TRIED_NEXT_RUN, Reason
+from pagekin.crawler.visit import Kind, Outcome, Visit
+
+_TABLES = (
+    "TABLE IF NOT EXISTS crawls (key INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, notes BLOB NOT NULL)",
+    """TABLE IF NOT EXISTS frontier (
+        key INTEGER PRIMARY KEY, crawl INTEGER NOT NULL, site TEXT NOT NULL, state INTEGER NOT NULL,
+        url TEXT NOT NULL, kind INTEGER NOT NULL, depth INTEGER NOT NULL, priority REAL NOT NULL,
+        redirects INTEGER NOT NULL, staleness INTEGER NOT NULL, etag TEXT NOT NULL, modified TEXT NOT NULL,
+        labels BLOB, reason TEXT, run INTEGER NOT NULL, detail TEXT, target TEXT, UNIQUE (crawl, url))""",
+    "INDEX IF NOT EXISTS frontier_queue ON frontier (crawl, site, priority DESC, depth) WHERE state = 0",
+)
+_VISIT = "url, kind, depth, priority, redirects, staleness, etag, modified, labels"
+RETRY_PRIORITY = -1.0  # last, so that URLs which always fail cannot hold up the others
+
+Check = Callable[[Visit], Reason | None]
+
+
+class State(IntEnum):
+    """The numbers are part of the stored format."""
+
+    QUEUED = 0
+    TAKEN = 1
+    REFUSED = 2  # by the scope, so never asked for
+    VISITED = 3
+
+
+def crawl_names(connection: sqlite3.Connection) -> list[str]:
+    if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'crawls'").fetchone():
+        return []
+    return [name for (name,) in connection.execute("SELECT name FROM crawls ORDER BY key")]
+
+
+class Frontier:
+    def __init__(self, connection: sqlite3.Connection, name: str) -> None:
+        self.connection = connection
+        for table in _TABLES:
+            connection.execute("CREATE " + table)
+        connection.execute("INSERT OR IGNORE INTO crawls (name, notes) VALUES (?, '{}')", (name,))
+        (self.crawl,) = connection.execute("SELECT key FROM crawls WHERE name = ?", (name,)).fetchone()
+        self.sites: dict[str, None] = {}  # those that may have queued URLs, oldest first
+        self._run = 0
+
+    @property
+    def notes(self) -> dict[str, Any]:
+        """What the crawl remembers from run to run."""
+        return orjson.loads(self._sql("SELECT notes FROM crawls WHERE key = ?1").fetchone()[0])
+
+    def note(self, **notes: Any) -> None:
+        self._sql("UPDATE crawls SET notes = ?2 WHERE key = ?1", orjson.dumps(self.notes | notes))
+
+    def start_run(self, revisit: bool, recheck: Check | None) -> None:
+        """Queues what the last run left undone or failed at. `recheck` is the scope, if it has changed."""
+        self._run = self.notes.get("run", 0) + 1
+        self.note(run=self._run)
+        queue = f"UPDATE frontier SET state = {State.QUEUED:d}"
+        self._sql(f"{queue} WHERE crawl = ?1 AND state = {State.TAKEN:d}")
+        visited = f"crawl = ?1 AND state = {State.VISITED:d}"
+        retried = ", ".join(f"'{reason}'" for reason in TRIED_NEXT_RUN)
+        self._sql(f"{queue}, priority = ?2 WHERE {visited} AND reason IN ({retried})", RETRY_PRIORITY)
+        # A seed that gave no page is always worth another try.
+        self._sql(f"{queue} WHERE {visited} AND (?2 OR kind = {Kind.SEED:d} AND reason NOT NULL)", revisit)
+        if recheck:
+            self._recheck(recheck)
+        self.find_sites()
+
+    def find_sites(self) -> None:
+        rows = self._sql("SELECT DISTINCT site FROM frontier WHERE crawl = ?1 AND state = 0")
+        self.sites = dict.fromkeys(site for (site,) in rows)
+
+    def add(self, visits: Iterable[Visit], check: Check) -> None:
+        """A known URL only gains: a shorter way to it, a higher priority, a place in the queue."""
+
+        def rows() -> Iterator[tuple]:
+            for visit in visits:
+                site, reason = site_key(visit.url), check(visit)
+                if not reason:
+                    self.sites[site] = None
+                state = State.REFUSED if reason else State.QUEUED
+                labels = orjson.dumps(visit.labels) if visit.labels else None
+                yield self.crawl, site, state, *visit[:-1], labels, reason, self._run
+
+        refused = f"state = {State.REFUSED:d}"
+        self.connection.executemany(
+            f"INSERT INTO frontier (crawl, site, state, {_VISIT}, reason, run) VALUES ({'?, ' * 13}?)"
+            " ON CONFLICT DO UPDATE SET depth = min(depth, excluded.depth),"
+            " priority = iif(excluded.priority > 0, max(priority, excluded.priority), priority),"
+            " staleness = min(staleness, excluded.staleness), labels = coalesce(excluded.labels, labels),"
+            f" kind = iif({refused} AND excluded.state = 0, excluded.kind, kind),"
+            f" state = iif({refused}, excluded.state, state)"
+            f" WHERE state != {State.VISITED:d} OR excluded.labels NOT NULL",
+            rows(),
+        )
+
+    def take(self, site: str, count: int, deepest: int | None = None) -> list[Visit]:
+        """The site's best queued URLs. Until `finish`, they are queued again by the next run."""
+        rows = self._sql(
+            f"SELECT key, {_VISIT} FROM frontier INDEXED BY frontier_queue WHERE crawl = ?1 AND state = 0"
+            " AND site = ?2 AND (?3 IS NULL OR depth <= ?3) ORDER BY priority DESC, depth, key LIMIT ?4",
+            *(site, deepest, count),
+        ).fetchall()
+        if len(rows) < count:
+            self.sites.pop(site, None)
+        taken = f"UPDATE frontier SET state = {State.TAKEN:d} WHERE key = ?"
+        self.connection.executemany(taken, [row[:1] for row in rows])
+        return [_visit(*row[1:]) for row in rows]
+
+    def finish(self, outcomes: Iterable[Outcome]) -> None:
+        def row(outcome: Outcome) -> tuple:
+            visit, reason = outcome.visit, outcome.reason
+            # "Not modified" can only be taken at its word for a stored page.
+            validators = ("", "") if reason else (visit.etag, visit.modified)
+            detail = outcome.detail.encode(errors="replace").decode()
+            return reason, detail, outcome.target or None, *validators, self._run, self.crawl, visit.url
+
+        self.connection.executemany(
+            f"UPDATE frontier SET state = {State.VISITED:d}, reason = ?, detail = ?, target = ?, etag = ?,"
+            " modified = ?, run = ? WHERE crawl = ? AND url = ?",
+            map(row, outcomes),
+        )
+
+    def set_target(self, url: str, target: str) -> None:
+        self._sql("UPDATE frontier SET target = ?3 WHERE crawl = ?1 AND url = ?2", url, target)
+
+    def destination(self, url: str) -> str | None:
+        """Where the known redirects from a URL end. None if they do not."""
+        for _ in range(MAX_REDIRECTS + 2):
+            row = self._sql("SELECT target FROM frontier WHERE crawl = ?1 AND url = ?2", url).fetchone()
+            if not (row and row[0]):
+                return url
+            url = row[0]
+        return None
+
+    def labelled_or_moved(self) -> list[Visit]:
+        """The visited URLs that came with labels or that redirect, oldest first."""
+        rows = self._sql(
+            f"SELECT {_VISIT} FROM frontier WHERE crawl = ?1 AND state = {State.VISITED:d}"
+            " AND (labels NOT NULL OR target NOT NULL) ORDER BY key"
+        )
+        return [_visit(*row) for row in rows]
+
+    def named_urls(self) -> Iterator[str]:
+        sql = f"SELECT url FROM frontier WHERE crawl = ?1 AND kind IN ({Kind.SEED:d}, {Kind.LISTED:d})"
+        return (url for (url,) in self._sql(sql + " AND NOT redirects"))
+
+    def left_out(self, this_run: bool) -> Iterator[tuple[str, Kind, Reason, str]]:
+        """The URL, kind, reason and detail of each that was not stored.
+
+        A sitemap counts only if it went unread, and not under the name that is tried on a guess.
+        """
+        rows = self._sql(
+            f"SELECT url, kind, reason, detail FROM frontier WHERE crawl = ?1 AND state >= {State.REFUSED:d}"
+            f" AND reason NOT NULL AND run >= ?2 AND NOT (kind = {Kind.SITEMAP:d}"
+            f" AND (reason = '{Reason.SITEMAP}' OR url LIKE '%/sitemap.xml')) ORDER BY key",
+            self._run if this_run else 0,
+        )
+        return ((url, Kind(kind), Reason(reason), detail or "") for url, kind, reason, detail in rows)
+
+    def count_waiting(self) -> int:
+        return self._count(f"state < {State.REFUSED:d}")
+
+    def count_stored(self, kind: Kind) -> int:
+        return self._count(f"state = {State.VISITED:d} AND reason IS NULL AND kind = {kind:d}")
+
+    def _count(self, condition: str) -> int:
+        return self._sql(f"SELECT count(*) FROM frontier WHERE crawl = ?1 AND {condition}").fetchone()[0]
+
+    def _recheck(self, check: Check) -> None:
+        last = 0
+        while rows := self._sql(
+            f"SELECT key, state, reason, {_VISIT} FROM frontier NOT INDEXED"
+            f" WHERE crawl = ?1 AND key > ?2 AND state != {State.VISITED:d} ORDER BY key LIMIT 10000",
+            last,
+        ).fetchall():
+            changes = [
+                (State.REFUSED if reason else State.QUEUED, reason, self._run, key)
+                for key, state, before, *visit in rows
+                if (reason := check(_visit(*visit))) != (before if state == State.REFUSED else None)
+            ]
+            self.connection.executemany(
+                "UPDATE frontier SET state = ?, reason = ?, run = ? WHERE key = ?", changes
+            )
+            last = rows[-1][0]
+
+    def _sql(self, sql: str, *values: Any) -> sqlite3.Cursor:
+        """`?1` is this crawl."""
+        return self.connection.execute(sql, (self.crawl, *values))
+
+
+def _visit(url: str, kind: int, *fields: Any) -> Visit:
+    labels = tuple(orjson.loads(fields[-1])) if fields[-1] else ()
+    return Visit._make((url, Kind(kind), *fields[:-1], labels))
