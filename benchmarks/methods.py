@@ -17,9 +17,9 @@ import numpy as np
 
 from benchmarks.report import Row, seconds
 from pagekin import Collection
-from pagekin.classifier.evaluation.comparing import Contender
+from pagekin.classifier.evaluation.comparing import ComparisonRow
 from pagekin.classifier.features.selection import text_field
-from pagekin.models.train import gather
+from pagekin.models.train import read_training_set
 
 _LEADERS, _TRAILERS = ("svm", "knn", "llsf"), ("mlp", "bayes")
 
@@ -38,7 +38,7 @@ def run(data: Path) -> Iterator[Row]:
                 yield from _reuters(rows)
 
 
-def _compare(folder: str, test: Path) -> tuple[list[Contender], int]:
+def _compare(folder: str, test: Path) -> tuple[list[ComparisonRow], int]:
     with Collection(folder) as pages:
         rows = pages.compare(test).rows
     return rows, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
@@ -51,12 +51,12 @@ def _svc_seconds(folder: str) -> float:
     from sklearn.svm import LinearSVC
 
     with Collection(folder) as pages:
-        examples = text_field(gather(pages.store).examples)
+        examples = text_field(read_training_set(pages.store).examples)
     vectors = TfidfTransformer(sublinear_tf=True).fit_transform(examples.counts.matrix.astype(np.float64))
     return seconds(lambda: LinearSVC().fit(vectors, examples.targets.argmax(axis=1)))
 
 
-def _sogou(rows: list[Contender], peer: float, peak: int) -> Iterator[Row]:
+def _sogou(rows: list[ComparisonRow], peer: float, peak: int) -> Iterator[Row]:
     for row in rows:
         measured = f"accuracy {row.accuracy:.1%}, {row.pages_per_second:,.0f} pages/s"
         cost = f"training {row.train_seconds / peer:.1f}x LinearSVC's {peer:.1f} s"
@@ -64,7 +64,7 @@ def _sogou(rows: list[Contender], peer: float, peak: int) -> Iterator[Row]:
     yield Row("sogou: peak memory over all methods", f"{peak / 2**30:.1f} GB", "under 4 GB")
 
 
-def _reuters(rows: list[Contender]) -> Iterator[Row]:
+def _reuters(rows: list[ComparisonRow]) -> Iterator[Row]:
     for row in rows:
         measured = f"micro / macro F1 {100 * row.micro_f1:.1f} / {100 * row.macro_f1:.1f}"
         yield Row(f"reuters: {row.method}", measured, "86.5 / 58" if row.method == "knn" else "")

@@ -11,8 +11,8 @@ from pagekin.classifier.decision.blend import Blend
 from pagekin.classifier.decision.calibration import Calibration
 from pagekin.classifier.decision.thresholds import Cut
 from pagekin.classifier.features.vectoriser import Vectoriser
-from pagekin.classifier.knn.kin import Neighbourhood
-from pagekin.classifier.knn.layout import Layout
+from pagekin.classifier.knn.inverted_file import InvertedFile
+from pagekin.classifier.knn.neighbours import ReferenceSet
 from pagekin.classifier.knn.range_index import RangeIndex
 from pagekin.classifier.methods import method_named
 from pagekin.classifier.settings import Settings
@@ -23,7 +23,7 @@ from pagekin.indexer.arrayfile import ArrayFile, prefixed, within, write_arrays
 from pagekin.indexer.index.lexicon import Lexicon
 
 
-class Roster(NamedTuple):
+class TrainingPages(NamedTuple):
     """The labelled pages as they were at training, by ascending key."""
 
     pages: np.ndarray
@@ -33,7 +33,7 @@ class Roster(NamedTuple):
     examples: np.ndarray  # the places in these arrays of the pages that were trained on
 
 
-class Doubts(NamedTuple):
+class HeldOutPredictions(NamedTuple):
     """What fits that never saw a page's label made of it."""
 
     pages: np.ndarray
@@ -47,8 +47,8 @@ class Model:
     classifier: Classifier
     categories: np.ndarray  # each class's key in the catalog
     lexicon: Lexicon
-    roster: Roster
-    doubts: Doubts
+    roster: TrainingPages
+    doubts: HeldOutPredictions
     curve: np.ndarray  # see metrics.precision_curve
     analysis: str
     min_confidence: float = 0.0
@@ -56,8 +56,8 @@ class Model:
     @property
     def neighbour_places(self) -> np.ndarray:
         """The place in the roster of each page of the model's segment."""
-        neighbourhood = self.classifier.fit.neighbourhood
-        return self.roster.examples[neighbourhood.index.rows if neighbourhood else slice(0)]
+        references = self.classifier.fit.references
+        return self.roster.examples[references.index.rows if references else slice(0)]
 
     def save(self, path: Path) -> None:
         own, fit = self.classifier, self.classifier.fit
@@ -72,9 +72,9 @@ class Model:
             "lexicon": {"letters": self.lexicon.letters, "ends": self.lexicon.ends},
             "model": {"categories": self.categories, "curve": self.curve},
         }
-        if fit.neighbourhood:
-            index, classes = fit.neighbourhood.index, fit.neighbourhood.page_classes
-            parts["segment"] = index.layout._asdict()
+        if fit.references:
+            index, classes = fit.references.index, fit.references.page_classes
+            parts["segment"] = index.inverted._asdict()
             parts["pages"] = {"rows": index.rows, "offsets": classes.indptr, "classes": classes.indices}
         arrays = {
             name: array for part, group in parts.items() for name, array in prefixed(group, part).items()
@@ -103,24 +103,24 @@ class Model:
 
         settings, categories = Settings.from_dict(file.meta["settings"]), part("model")["categories"]
         kind, vectoriser = method_named(settings.method), Vectoriser(**part("vectoriser"))
-        neighbourhood = None
+        references = None
         if kind.uses_neighbours:
-            layout, pages = Layout.of(part("segment")), part("pages")
+            inverted, pages = InvertedFile.of(part("segment")), part("pages")
             entries = np.ones(len(pages["classes"]), bool), pages["classes"], pages["offsets"]
-            classes = sparse.csr_array(entries, shape=(layout.page_count, len(categories)))
+            classes = sparse.csr_array(entries, shape=(inverted.page_count, len(categories)))
             classes.check_format(full_check=True)
-            if not layout.is_sound() or layout.term_count != len(vectoriser.keys):
+            if not inverted.is_sound() or inverted.term_count != len(vectoriser.keys):
                 raise ValueError("an index points outside its array")
-            neighbourhood = Neighbourhood(RangeIndex(layout, pages["rows"]), classes)
+            references = ReferenceSet(RangeIndex(inverted, pages["rows"]), classes)
         classifier = Classifier(
             settings,
             file.meta["several_labels"],
-            Fit(vectoriser, kind(**part("method")), neighbourhood),
+            Fit(vectoriser, kind(**part("method")), references),
             Blend(**part("blend")),
             Calibration(**part("calibration")),
             Cut(**part("cut")),
         )
         lexicon = Lexicon(vectoriser.keys, **part("lexicon"))
-        roster, doubts = Roster(**part("roster")), Doubts(**part("doubts"))
+        roster, doubts = TrainingPages(**part("roster")), HeldOutPredictions(**part("doubts"))
         stored = part("model")["curve"], file.meta["analysis"], file.meta["min_confidence"]
         return cls(classifier, categories, lexicon, roster, doubts, *stored)

@@ -104,7 +104,7 @@ class RangeKNN(ClassifierMixin, BaseEstimator):
 
     def _others(self, pages: np.ndarray, k: int, budget: Budget | None) -> Neighbours:
         """Training pages' neighbours, themselves aside."""
-        found = self._search(self.index_.layout.vectors()[pages], k + 1, budget)
+        found = self._search(self.index_.inverted.vectors()[pages], k + 1, budget)
         order = np.argsort(found.pages == pages[:, None], axis=1, kind="stable")[:, :k]
         kept = (np.take_along_axis(part, order, 1) for part in (found.pages, found.similarities))
         return Neighbours(next(kept), next(kept), found.ranges)

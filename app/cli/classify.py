@@ -44,7 +44,7 @@ def classify(
         *({"id": f"text {n}", "text": own} for n, own in enumerate(text or (), 1)),
     ]
     skips, written = Skips(), {}
-    asking: dict[str, Any] = {
+    options: dict[str, Any] = {
         "exact": exact,
         "explain": explain,
         "min_confidence": min_confidence,
@@ -56,7 +56,7 @@ def classify(
             threshold, share = pages.threshold_for(precision)
             note(f"A confidence of {threshold:.3f} or more covers {share:.1%} of held-out pages.")
         for answer in pages.classify_lazily(
-            given, on_skip=skips, jobs=jobs, scheduler=scheduler, **asking, **reading
+            given, on_skip=skips, jobs=jobs, scheduler=scheduler, **options, **reading
         ):
             if output:
                 written[answer.place] = answer.labels, answer.confidence
@@ -86,9 +86,12 @@ def _explain(why: "Explanation") -> None:
     for heading, terms in (("for", why.terms_for), ("against", why.terms_against)):
         if terms:
             say(f"  {heading}: {_terms(terms)}")
-    for kin in why.neighbours[:_NEIGHBOURS_SHOWN]:
-        say(f"  {kin.similarity:.3f} {names(kin.labels)}  " + one_line(f"{kin.title[:40]} ({kin.id})"))
-        say(f"        shares {_terms(kin.shared_terms)}")
+    for neighbour in why.neighbours[:_NEIGHBOURS_SHOWN]:
+        say(
+            f"  {neighbour.similarity:.3f} {names(neighbour.labels)}  "
+            + one_line(f"{neighbour.title[:40]} ({neighbour.id})")
+        )
+        say(f"        shares {_terms(neighbour.shared_terms)}")
     if why.ranges:
         categories = ", ".join(dict.fromkeys(own.category for own in why.ranges))
         searched = counted(sum(own.pages for own in why.ranges))

@@ -99,11 +99,11 @@ class ModelMethods(Base):
     ) -> Iterator[Classified]:
         """An answer a page, in order. An input may be a URL. Unreadable input raises, unless `on_skip`."""
         from pagekin.ingest.inputs import refuse
-        from pagekin.models.classify import Asking, classify
+        from pagekin.models.classify import ClassifyOptions, classify
 
-        asking = Asking(exact, explain, min_confidence, precision)
+        options = ClassifyOptions(exact, explain, min_confidence, precision)
         return classify(
-            self.store, read_inputs(inputs, reading, fetch=True), asking, on_skip or refuse, jobs, scheduler
+            self.store, read_inputs(inputs, reading, fetch=True), options, on_skip or refuse, jobs, scheduler
         )
 
     def evaluate(

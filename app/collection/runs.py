@@ -27,11 +27,11 @@ class RunMethods(Base):
         scheduler: str | None = None,
     ) -> Run:
         """Classifies the pages without a given label, as a new run."""
-        from pagekin.runs.reclassify import Asking, Selection, Workers, reclassify
+        from pagekin.runs.reclassify import ClassifyOptions, Selection, Workers, reclassify
 
         selection = Selection(query, as_list(categories), as_list(sites), below, unseen)
-        asking = Asking(exact, False, min_confidence, precision)
-        return reclassify(self.store, selection, asking, dry_run, Workers(jobs, scheduler), self.progress)
+        options = ClassifyOptions(exact, False, min_confidence, precision)
+        return reclassify(self.store, selection, options, dry_run, Workers(jobs, scheduler), self.progress)
 
     def runs(self) -> list[Run]:
         """The runs that are kept, the newest first."""

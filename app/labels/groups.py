@@ -40,7 +40,7 @@ class Group:
 
 def suggest(store: Store, wanted: int | None = None) -> list[Group]:
     """The groups are kept with their pages, so that naming one labels the pages that were shown."""
-    from pagekin.classifier.teaching.topics import Clusters
+    from pagekin.classifier.teaching.topics import TopicCentroids
     from pagekin.indexer.index.counts import snapshot_counts, spell
 
     if wanted is not None and not 1 <= wanted <= MOST_GROUPS:
@@ -51,7 +51,7 @@ def suggest(store: Store, wanted: int | None = None) -> list[Group]:
         return _keep(store, [], [])
     sample = _sample(snapshot, rows)
     wanted = wanted or int(np.clip(round(np.sqrt(len(sample) / 2)), 2, 16))
-    clusters = Clusters.fit(snapshot_counts(snapshot, sample), wanted)
+    clusters = TopicCentroids.fit(snapshot_counts(snapshot, sample), wanted)
     if clusters is None:
         return _keep(store, [], [])
     assigned = [clusters.assign(snapshot_counts(snapshot, block)) for block in _blocks(snapshot, rows)]

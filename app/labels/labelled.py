@@ -45,13 +45,13 @@ class Labelled:
         return self.snapshot.column(name, self.rows)
 
     @cached_property
-    def voices(self) -> np.ndarray:
+    def copy_groups(self) -> np.ndarray:
         """Equal for near-copies with the same labels, which count once."""
         return self.column("stories") << 24 | self.given.label_sets
 
     def distinct(self, places: np.ndarray) -> np.ndarray:
-        """One of these places for each voice."""
-        return np.sort(places[np.unique(self.voices[places], return_index=True)[1]])
+        """One of these places for each group of copies."""
+        return np.sort(places[np.unique(self.copy_groups[places], return_index=True)[1]])
 
     def labels(self, places: np.ndarray) -> list[tuple[str, ...]]:
         return [self.names[key] for key in self.given.label_sets[places].tolist()]

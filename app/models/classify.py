@@ -30,7 +30,7 @@ class Classified:
 
 
 @dataclass(frozen=True)
-class Asking:
+class ClassifyOptions:
     exact: bool = False
     explain: bool = False
     min_confidence: float | None = None  # None keeps the model's own
@@ -48,24 +48,24 @@ class Asking:
 def classify(
     store: Store,
     items: Iterable[Record | Skip],
-    asking: Asking,
+    options: ClassifyOptions,
     on_skip: Callable[[Skip], None],
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Iterator[Classified]:
     """In input order."""
     predictor = load_predictor(store)
-    threshold, task = asking.threshold(predictor), partial(analyse_block, store.catalog.analysis)
+    threshold, task = options.threshold(predictor), partial(analyse_block, store.catalog.analysis)
     for pages, segment, skips in Workers(jobs, scheduler).map(task, in_blocks(items, record_size)):
         for skip in skips:
             on_skip(skip)
-        answers = predictor.predict(segment_counts(segment), asking.exact, threshold)
+        answers = predictor.predict(segment_counts(segment), options.exact, threshold)
         confidences, scores = (
             answers.confidences.astype(float).round(4).tolist(),
             predictor.top_scores(answers),
         )
         for row, (page_id, place, given) in enumerate(pages):
-            explanation = _explanation(store, predictor, answers, row) if asking.explain else None
+            explanation = _explanation(store, predictor, answers, row) if options.explain else None
             reason = answers.reasons.get(row, "")
             yield Classified(
                 page_id, answers.labels[row], confidences[row], scores[row], reason, given, place, explanation

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pagekin.classifier.evaluation.comparing import Contender, Split, contest, part_of
+from pagekin.classifier.evaluation.comparing import ComparisonRow, Split, compare_settings, part_of
 from pagekin.classifier.methods import METHODS, method_named
 from pagekin.classifier.settings import Settings
 from pagekin.classifier.training.examples import Examples
@@ -21,7 +21,7 @@ from pagekin.indexer.index.counts import segment_counts
 from pagekin.ingest.analysing import analyse_block
 from pagekin.ingest.inputs import refuse
 from pagekin.ingest.parsing import record_size
-from pagekin.models.train import Material, gather
+from pagekin.models.train import TrainingSet, read_training_set
 from pagekin.parallel.workers import BLOCK_PAGES, Progress, in_blocks, map_blocks, no_progress
 from pagekin.store.store import Store
 
@@ -32,7 +32,7 @@ Values = Sequence[Any] | str | int
 
 @dataclass
 class Comparison:
-    rows: list[Contender]  # in the order asked for
+    rows: list[ComparisonRow]  # in the order asked for
     trained_on: int
     tested_on: int
     scope: str
@@ -52,15 +52,18 @@ def compare(
 ) -> Comparison:
     lists = {"k": k, "vote": votes, "weighting": weightings, "select": selections}
     entries = _entries(_listed(methods), {name: own for name in lists if (own := _listed(lists[name]))})
-    material, steps = gather(store), count(1)
+    training_set, steps = read_training_set(store), count(1)
     if items is None:
-        split, scope = _hold_out(material), "A fold of the labelled pages was held out, near-copies together."
+        split, scope = (
+            _hold_out(training_set),
+            "A fold of the labelled pages was held out, near-copies together.",
+        )
     else:
         split, scope = (
-            _read(store, material.examples, items, on_skip),
+            _read(store, training_set.examples, items, on_skip),
             "The input's labelled pages were the test.",
         )
-    rows = contest(split, entries, lambda: progress(next(steps), len(entries)))
+    rows = compare_settings(split, entries, lambda: progress(next(steps), len(entries)))
     return Comparison(rows, len(split.examples), len(split.given), scope)
 
 
@@ -85,15 +88,17 @@ def _entries(methods: list[str], lists: dict[str, list[Any]]) -> list[Settings]:
     return entries
 
 
-def _hold_out(material: Material) -> Split:
-    examples = material.examples
+def _hold_out(training_set: TrainingSet) -> Split:
+    examples = training_set.examples
     held = examples.folds == examples.folds.min()
     if held.all() or len(examples.classes) < 2:
         raise InputError("Comparing needs two categories and several pages. Label more, or give a test file.")
     rows = np.flatnonzero(held)
     blocks = [examples.take(rows[n : n + BLOCK_PAGES]).counts for n in range(0, len(rows), BLOCK_PAGES)]
     return Split(
-        part_of(examples, np.flatnonzero(~held)), blocks, material.labelled.labels(material.places[rows])
+        part_of(examples, np.flatnonzero(~held)),
+        blocks,
+        training_set.labelled.labels(training_set.places[rows]),
     )
 
 

@@ -22,11 +22,11 @@ def evaluate(
     on_skip: Callable[[Skip], None],
     progress: Progress = no_progress,
 ) -> Evaluation:
-    from pagekin.models.classify import Asking, classify
+    from pagekin.models.classify import ClassifyOptions, classify
 
     spellings = {name.casefold(): name for name in store.catalog.categories.names().values()}
     ids, given, predicted, confidences, unlabelled = [], [], [], [], 0
-    for answer in classify(store, items, Asking(exact, min_confidence=min_confidence), on_skip):
+    for answer in classify(store, items, ClassifyOptions(exact, min_confidence=min_confidence), on_skip):
         if not answer.given:
             unlabelled += 1
             continue
@@ -64,15 +64,15 @@ def cross_validate(store: Store, exact: bool = False, progress: Progress = no_pr
 
     from pagekin.classifier.settings import Settings
     from pagekin.classifier.training import train as training
-    from pagekin.models.train import gather, held_out_evaluation
+    from pagekin.models.train import held_out_evaluation, read_training_set
 
     chosen = report.get("settings", {"given": []})
     settings = Settings.chosen(**{name: chosen[name] for name in chosen["given"]})
     if exact:
         settings = replace(settings, given=(*settings.given, "budget"))
-    material, steps = gather(store), count(1)
-    trained = training.train(material.examples, settings, lambda: progress(next(steps), training.STEPS))
-    if evaluation := held_out_evaluation(material, trained):
+    training_set, steps = read_training_set(store), count(1)
+    trained = training.train(training_set.examples, settings, lambda: progress(next(steps), training.STEPS))
+    if evaluation := held_out_evaluation(training_set, trained):
         return evaluation
     raise InputError(
         "Cross-validation needs two categories and several pages. Label more, or give a test file."

@@ -7,7 +7,7 @@ import numpy as np
 from pagekin.classifier.inference.overlay import Corrections, Fresh, Overlay
 from pagekin.classifier.inference.predictor import Predictor
 from pagekin.classifier.model import Model
-from pagekin.classifier.training.fitting import neighbourhood_of
+from pagekin.classifier.training.fitting import reference_set
 from pagekin.core.errors import RETRAIN, NotFoundError
 from pagekin.indexer.catalog.labels import Origin
 from pagekin.indexer.copies import Bands
@@ -52,11 +52,11 @@ def _overlay(store: Store, snapshot: Snapshot, model: Model) -> Overlay:
     in_use = np.isin(names, labelled.classes)
 
     fresh = None
-    if model.classifier.fit.neighbourhood:
+    if model.classifier.fit.references:
         # A page is heard if it, or a near-copy with its labels, is in the model and still stands.
         heard = roster.sampled_out.copy()
         heard[roster.examples] = True
-        unheard = ~np.isin(labelled.voices, labelled.voices[(places >= 0) & heard[places]])
+        unheard = ~np.isin(labelled.copy_groups, labelled.copy_groups[(places >= 0) & heard[places]])
         if len(new := labelled.distinct(np.flatnonzero(unheard))):
             newest = np.sort(new[np.argsort(given.batches[new], kind="stable")[-_MOST_FRESH:]])
             fresh = _fresh(model, labelled, newest, names)
@@ -71,9 +71,9 @@ def _overlay(store: Store, snapshot: Snapshot, model: Model) -> Overlay:
 def _fresh(model: Model, labelled: Labelled, places: np.ndarray, names: list[str]) -> Fresh:
     counts = snapshot_counts(labelled.snapshot, labelled.rows[places])
     vectors = model.classifier.fit.vectoriser.transform(counts, onto=counts.keys)
-    neighbourhood = neighbourhood_of(vectors, labelled.targets(places, names), model.classifier.settings)
-    pages = labelled.given.pages[places][neighbourhood.index.rows]
-    return Fresh(spell(labelled.snapshot, counts.keys), neighbourhood, pages)
+    references = reference_set(vectors, labelled.targets(places, names), model.classifier.settings)
+    pages = labelled.given.pages[places][references.index.rows]
+    return Fresh(spell(labelled.snapshot, counts.keys), references, pages)
 
 
 def predict_new(store: Store, block: "Block", pages: np.ndarray) -> None:

@@ -12,7 +12,7 @@ from pagekin.core.errors import NotFoundError, UsageError
 from pagekin.core.explanation import Terms
 from pagekin.core.labels import clean_label, is_within
 from pagekin.indexer.index.counts import spell
-from pagekin.models.train import gather
+from pagekin.models.train import read_training_set
 from pagekin.store.store import Store
 
 
@@ -21,11 +21,11 @@ def terms(store: Store, score: str, categories: list[str], limit: int) -> dict[s
     check_name("score", score, SCORES)
     if limit < 0:
         raise UsageError("The limit cannot be negative.")
-    material = gather(store)
-    examples = text_field(material.examples)
+    training_set = read_training_set(store)
+    examples = text_field(training_set.examples)
     columns = _columns(examples.classes, categories)
     vectoriser, table = Vectoriser.fit(examples, Settings(weighting="ltc")), examples.table
-    lexicon = spell(material.labelled.snapshot, vectoriser.keys)
+    lexicon = spell(training_set.labelled.snapshot, vectoriser.keys)
     unlabelled = term_scores(score, examples, vectoriser) if score in OF_VECTORS else None
     sign = -1 if score == "term-entropy" else 1  # it is ranked by its negative
     found = {}

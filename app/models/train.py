@@ -15,7 +15,7 @@ from pagekin.classifier.evaluation.metrics import (
     precision_curve,
     threshold_for,
 )
-from pagekin.classifier.model import Doubts, Model, Roster
+from pagekin.classifier.model import HeldOutPredictions, Model, TrainingPages
 from pagekin.classifier.settings import FIELD_NAMES, Settings
 from pagekin.classifier.training import train as training
 from pagekin.classifier.training.examples import Examples, assign_folds, has_several_labels, ranks_within
@@ -51,7 +51,7 @@ class Training:
 
 
 @dataclass
-class Material:
+class TrainingSet:
     """What training reads from a collection."""
 
     labelled: Labelled
@@ -62,7 +62,7 @@ class Material:
     notes: list[str]
 
 
-def gather(store: Store) -> Material:
+def read_training_set(store: Store) -> TrainingSet:
     labelled = Labelled.of(store, store.snapshot())
     classes, given, notes = labelled.classes, labelled.given, []
     if not len(labelled):
@@ -78,7 +78,7 @@ def gather(store: Store) -> Material:
     everything = np.arange(len(labelled))
     places = labelled.distinct(everything)
     kept = _within_memory(labelled, places)
-    sampled_out = ~np.isin(labelled.voices, labelled.voices[kept])
+    sampled_out = ~np.isin(labelled.copy_groups, labelled.copy_groups[kept])
     if len(kept) < len(places):
         notes.append(f"Trained on {len(kept):,} of {len(places):,} labelled pages, to bound memory.")
     targets = labelled.targets(kept, classes)
@@ -102,7 +102,7 @@ def gather(store: Store) -> Material:
         )
     elif small := [name for name, size in zip(classes, targets.sum(axis=0), strict=True) if size < 5]:
         notes.append(f"Categories with fewer than 5 pages: {len(small)}, such as {small[0]!r}. Label more.")
-    return Material(labelled, examples, kept, sampled_out, scope, notes)
+    return TrainingSet(labelled, examples, kept, sampled_out, scope, notes)
 
 
 def _within_memory(labelled: Labelled, places: np.ndarray) -> np.ndarray:
@@ -116,13 +116,13 @@ def _within_memory(labelled: Labelled, places: np.ndarray) -> np.ndarray:
     return np.sort(places[order[costs[order].cumsum() <= _MOST_TERMS]])
 
 
-def held_out_evaluation(material: Material, trained: training.Trained) -> Evaluation | None:
-    shares, classes = trained.held_shares, material.examples.classes
+def held_out_evaluation(training_set: TrainingSet, trained: training.Trained) -> Evaluation | None:
+    shares, classes = trained.held_shares, training_set.examples.classes
     if not len(shares) or len(classes) < 2:
         return None
-    given = material.labelled.labels(material.places[trained.held_rows])
+    given = training_set.labelled.labels(training_set.places[trained.held_rows])
     return evaluate_labels(
-        given, trained.classifier.cut.labels(shares, classes), shares.max(axis=1), material.scope
+        given, trained.classifier.cut.labels(shares, classes), shares.max(axis=1), training_set.scope
     )
 
 
@@ -137,25 +137,25 @@ def train(
     training.check_settings(settings)
     catalog, steps = store.catalog, count(1)
     with store.model_lock("train"):
-        material = gather(store)
-        examples = material.examples
+        training_set = read_training_set(store)
+        examples = training_set.examples
         trained = training.train(examples, settings, lambda: progress(next(steps), training.STEPS))
         with catalog.db.write():
             categories = catalog.categories.keys_of(examples.classes)
-        model = _model(material, trained, np.array(list(categories.values())))
+        model = _model(training_set, trained, np.array(list(categories.values())))
         chosen = trained.classifier.settings.as_dict()
         report = Training(
             settings.method,
             len(examples),
-            len(material.labelled),
+            len(training_set.labelled),
             dict(zip(examples.classes, examples.targets.sum(axis=0).tolist(), strict=True)),
             examples.several_labels,
             chosen | {"fields": dict(zip(FIELD_NAMES, chosen["fields"], strict=True))},
-            held_out_evaluation(material, trained),
-            notes=material.notes,
+            held_out_evaluation(training_set, trained),
+            notes=training_set.notes,
             learned=trained.classifier.fit.method.describe(model.lexicon.term, examples.classes),
-            state=material.labelled.state,
-            last_batch=int(material.labelled.given.batches.max()),
+            state=training_set.labelled.state,
+            last_batch=int(training_set.labelled.given.batches.max()),
         )
         threshold = min_confidence or 0.0 if precision is None else threshold_for(model.curve, precision)[0]
         report.min_confidence = model.min_confidence = threshold
@@ -178,20 +178,24 @@ def prune_models(store: Store) -> None:
                 path.unlink()
 
 
-def _model(material: Material, trained: training.Trained, categories: np.ndarray) -> Model:
-    labelled, shares = material.labelled, trained.held_shares
+def _model(training_set: TrainingSet, trained: training.Trained, categories: np.ndarray) -> Model:
+    labelled, shares = training_set.labelled, trained.held_shares
     given, snapshot = labelled.given, labelled.snapshot
-    targets, best = material.examples.targets[trained.held_rows], shares.argmax(axis=1)
-    held_pages = given.pages[material.places[trained.held_rows]]
+    targets, best = training_set.examples.targets[trained.held_rows], shares.argmax(axis=1)
+    held_pages = given.pages[training_set.places[trained.held_rows]]
     curve = precision_curve(shares.max(axis=1), targets[np.arange(len(best)), best])
     return Model(
         trained.classifier,
         categories,
         spell(snapshot, trained.classifier.fit.vectoriser.keys),
-        Roster(
-            given.pages, labelled.column("versions"), given.label_sets, material.sampled_out, material.places
+        TrainingPages(
+            given.pages,
+            labelled.column("versions"),
+            given.label_sets,
+            training_set.sampled_out,
+            training_set.places,
         ),
-        Doubts(
+        HeldOutPredictions(
             held_pages, np.where(targets, shares, 1).min(axis=1), best.astype(np.int32), shares.max(axis=1)
         ),
         curve.astype(np.float32),

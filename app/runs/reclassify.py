@@ -11,7 +11,7 @@ from pagekin.core.errors import UsageError
 from pagekin.indexer.catalog.predictions import PREDICTION
 from pagekin.indexer.index.counts import TermCounts, segment_counts
 from pagekin.indexer.index.snapshot import Snapshot
-from pagekin.models.classify import Asking
+from pagekin.models.classify import ClassifyOptions
 from pagekin.models.predicting import load_predictor
 from pagekin.models.train import prune_models
 from pagekin.parallel.workers import BLOCK_PAGES, Progress, Workers, no_progress
@@ -103,16 +103,16 @@ def predict_missed(store: Store, since: int) -> None:
 def reclassify(
     store: Store,
     selection: Selection,
-    asking: Asking,
+    options: ClassifyOptions,
     dry_run: bool,
     workers: Workers,
     progress: Progress = no_progress,
 ) -> Run:
     if dry_run:
-        return _Job(store, selection, asking, workers, progress).preview()
+        return _Job(store, selection, options, workers, progress).preview()
     store.catalog.models.get()  # the lock's file belongs only in a collection
     with store.model_lock("reclassify"):
-        run = _Job(store, selection, asking, workers, progress).run()
+        run = _Job(store, selection, options, workers, progress).run()
         store.catalog.runs.prune()
         prune_models(store)
     return run
@@ -120,19 +120,24 @@ def reclassify(
 
 class _Job:
     def __init__(
-        self, store: Store, selection: Selection, asking: Asking, workers: Workers, progress: Progress
+        self,
+        store: Store,
+        selection: Selection,
+        options: ClassifyOptions,
+        workers: Workers,
+        progress: Progress,
     ) -> None:
         catalog = self.catalog = store.catalog
         self.workers, self.progress, self.whole = workers, progress, selection.is_whole
         # Both are read before what they stand for, so that a change in between is never missed.
         self.last_block, label_changes = catalog.predictions.last_block, catalog.labels.changes
         predictor, self.snapshot = load_predictor(store), store.snapshot()
-        self.model, threshold = predictor.key, asking.threshold(predictor)
-        self.task = partial(predict_block, predictor, asking.exact, threshold)
+        self.model, threshold = predictor.key, options.threshold(predictor)
+        self.task = partial(predict_block, predictor, options.exact, threshold)
         self.parent = catalog.predictions.current_run
         self.before = catalog.predictions.read(self.parent)
         self.rows = selection.rows(store, self.snapshot, self.before, self.model)
-        self.settings = asdict(selection) | {"exact": asking.exact, "min_confidence": threshold}
+        self.settings = asdict(selection) | {"exact": options.exact, "min_confidence": threshold}
         # What else an interrupted job must share with this one: the labels, and their pages' texts.
         labelled = self.snapshot.rows_of(catalog.labels.sets_by_page()[0])
         newest = int(self.snapshot.column("versions", labelled[labelled >= 0]).max(initial=0))

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
-from pagekin.classifier.evaluation.comparing import Contender
+from pagekin.classifier.evaluation.comparing import ComparisonRow
 from pagekin.models.compare import Comparison
 from pagekin.web.plots import Axis, Series, chart
 from pagekin.web.reports import write_report
@@ -26,7 +26,9 @@ def write_comparison(path: Path, comparison: Comparison) -> None:
     write_report(path, "comparison_report.html", comparison=comparison, plots=plots)
 
 
-def _series(rows: list[Contender], across: Callable[[Contender], float], lines: bool = False) -> list[Series]:
+def _series(
+    rows: list[ComparisonRow], across: Callable[[ComparisonRow], float], lines: bool = False
+) -> list[Series]:
     """Rows that differ only in a selection's count form one series. The least accurate share a colour."""
     families = defaultdict(list)
     for row in sorted(rows, key=lambda row: -row.accuracy):

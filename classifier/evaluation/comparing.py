@@ -30,7 +30,7 @@ class Split:
 
 
 @dataclass
-class Contender:
+class ComparisonRow:
     method: str
     name: str  # the method, and the settings that were asked for
     accuracy: float
@@ -44,7 +44,9 @@ class Contender:
     tied_with_best: bool = True
 
 
-def contest(split: Split, entries: Sequence[Settings], step: Callable[[], None]) -> list[Contender]:
+def compare_settings(
+    split: Split, entries: Sequence[Settings], step: Callable[[], None]
+) -> list[ComparisonRow]:
     results = []
     for settings in entries:
         results.append(_run(split, settings))
@@ -69,7 +71,7 @@ def part_of(examples: Examples, rows: np.ndarray) -> Examples:
     return replace(part, targets=part.targets[:, present], classes=[part.classes[n] for n in present])
 
 
-def _run(split: Split, settings: Settings) -> tuple[Contender, np.ndarray]:
+def _run(split: Split, settings: Settings) -> tuple[ComparisonRow, np.ndarray]:
     examples = split.examples
     # A run on a few pages loads the libraries and kernels, which would otherwise slow the first row alone.
     few = part_of(examples, np.unique(examples.targets.argmax(axis=0))[:_WARM_UP_PAGES])
@@ -81,7 +83,7 @@ def _run(split: Split, settings: Settings) -> tuple[Contender, np.ndarray]:
     speed = len(predicted) / (time.perf_counter() - trained)
     scores = evaluate_labels(split.given, predicted, np.zeros(len(predicted)))
     refused, chosen = method_named(settings.method).refuses, classifier.settings
-    row = Contender(
+    row = ComparisonRow(
         settings.method,
         " ".join(
             [settings.method, *(f"{n}={getattr(settings, n)}" for n in settings.given if n != "method")]
@@ -98,8 +100,8 @@ def _run(split: Split, settings: Settings) -> tuple[Contender, np.ndarray]:
 
 
 def _predict(classifier: Classifier, classes: list[str], blocks: list[TermCounts]) -> list[Labels]:
-    neighbourhood, sketches = classifier.fit.neighbourhood, blocks[0].sketches[:0]
-    live = np.ones(len(neighbourhood.index.rows) if neighbourhood else 0, bool)
+    references, sketches = classifier.fit.references, blocks[0].sketches[:0]
+    live = np.ones(len(references.index.rows) if references else 0, bool)
     no_corrections = Corrections(np.empty(0, int), [], sketches, Bands.of(sketches))
     unchanged = Overlay(classes, np.ones(len(classes), bool), live, None, no_corrections)
     return [

@@ -8,7 +8,7 @@ from scipy.special import entr, rel_entr
 
 from pagekin.classifier.features.term_table import TermTable
 from pagekin.classifier.features.vectors import strongest_terms, unit_length
-from pagekin.classifier.knn.kin import Neighbourhood
+from pagekin.classifier.knn.neighbours import ReferenceSet
 from pagekin.classifier.knn.range_index import Budget
 from pagekin.classifier.settings import Settings
 
@@ -70,7 +70,7 @@ def _strength(vectors: sparse.csr_array) -> np.ndarray:
 def related_pages(vectors: sparse.csr_array, count: int, most: int) -> tuple[np.ndarray, np.ndarray]:
     """A sample of rows, and for each about `count` nearest other rows by cosine. -1 is an empty place."""
     pages = np.sort(np.random.default_rng(0).permutation(vectors.shape[0])[:most])
-    index = Neighbourhood.build(
+    index = ReferenceSet.build(
         strongest_terms(unit := unit_length(vectors), Settings.page_terms),
         np.ones((vectors.shape[0], 1), bool),
     ).index

@@ -51,30 +51,30 @@ def _add_margin(explanation: Explanation, predictor: Predictor, scored: Scored, 
 
 def _add_neighbours(explanation: Explanation, predictor: Predictor, scored: Scored, row: int) -> list[int]:
     model, fresh, found = predictor.model, predictor.overlay.fresh, scored.found
-    neighbourhood = model.classifier.fit.neighbourhood
-    if found is None or neighbourhood is None:
+    references = model.classifier.fit.references
+    if found is None or references is None:
         return []
-    layout, keys = neighbourhood.index.layout, []
+    inverted, keys = references.index.inverted, []
     for page, similarity in zip(found.pages[row].tolist(), found.similarities[row].tolist(), strict=True):
         if page < 0:
             break
-        own, lexicon, vectors = layout, model.lexicon, scored.vectors
-        if page < layout.page_count:
-            keys.append(int(model.roster.pages[model.roster.examples[neighbourhood.index.rows[page]]]))
+        own, lexicon, vectors = inverted, model.lexicon, scored.vectors
+        if page < inverted.page_count:
+            keys.append(int(model.roster.pages[model.roster.examples[references.index.rows[page]]]))
         else:
             assert fresh and scored.fresh_vectors is not None
-            own, lexicon, vectors = fresh.neighbourhood.index.layout, fresh.lexicon, scored.fresh_vectors
-            page -= layout.page_count
+            own, lexicon, vectors = fresh.references.index.inverted, fresh.lexicon, scored.fresh_vectors
+            page -= inverted.page_count
             keys.append(int(fresh.pages[page]))
         (terms, values), span = _row(vectors, row), slice(*own.row_offsets[page : page + 2])
         shared, here, there = np.intersect1d(terms, own.row_terms[span], True, return_indices=True)
         pieces = _by_spelling(lexicon, shared, values[here] * own.row_weights[span][there])
-        explanation.neighbours.append(Neighbour(similarity, pieces[:_SHARED_TERMS], own is not layout))
-    explanation.range_count = count = neighbourhood.index.range_count
-    classes = neighbourhood.page_classes
+        explanation.neighbours.append(Neighbour(similarity, pieces[:_SHARED_TERMS], own is not inverted))
+    explanation.range_count = count = references.index.range_count
+    classes = references.page_classes
     for number in found.ranges[row].tolist() if found.ranges.shape[1] else range(count):
         if number >= 0:
-            first, end = layout.range_offsets[number : number + 2].tolist()
+            first, end = inverted.range_offsets[number : number + 2].tolist()
             name = predictor.overlay.names[classes.indices[classes.indptr[first]]]
             explanation.ranges.append(ClassRange(number, name, end - first))
     return keys

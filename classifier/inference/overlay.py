@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pagekin.classifier.knn.kin import Neighbourhood
+from pagekin.classifier.knn.neighbours import ReferenceSet
 from pagekin.indexer.copies import Bands, near_copies
 from pagekin.indexer.index.lexicon import Lexicon
 
@@ -14,8 +14,8 @@ class Fresh:
     """Newly labelled pages: one more range, with a vocabulary of its own, that is always searched."""
 
     lexicon: Lexicon
-    neighbourhood: Neighbourhood  # its classes are the overlay's
-    pages: np.ndarray  # keys, in the neighbourhood's order
+    references: ReferenceSet  # its classes are the overlay's
+    pages: np.ndarray  # keys, in the references's order
 
 
 @dataclass

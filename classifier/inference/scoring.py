@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from pagekin.classifier.inference.overlay import Overlay
-from pagekin.classifier.knn.kin import Kin
+from pagekin.classifier.knn.neighbours import LabelledNeighbours
 from pagekin.classifier.knn.range_index import Budget, Neighbours
 from pagekin.classifier.training.fitting import likeness
 from pagekin.classifier.training.train import Classifier
@@ -30,21 +30,24 @@ class Scored:
 def score(classifier: Classifier, overlay: Overlay, counts: TermCounts, exact: bool) -> Scored:
     fit, settings, trained = classifier.fit, classifier.settings, len(classifier.blend.biases)
     vectors = fit.vectoriser.transform(counts)
-    fresh_vectors = found = kin = leads = None
-    if fit.neighbourhood:
+    fresh_vectors = found = neighbours = leads = None
+    if fit.references:
         budget = None if exact or not settings.budget else Budget(*settings.budget)
-        found = fit.neighbourhood.index.search(vectors, settings.k, budget, overlay.live)
-        kin = fit.neighbourhood.kin(found)
-    near = likeness(vectors, kin)
-    if overlay.fresh and kin and found:
-        extra = overlay.fresh.neighbourhood
+        found = fit.references.index.search(vectors, settings.k, budget, overlay.live)
+        neighbours = fit.references.labelled(found)
+    near = likeness(vectors, neighbours)
+    if overlay.fresh and neighbours and found:
+        extra = overlay.fresh.references
         fresh_vectors = fit.vectoriser.transform(counts, onto=overlay.fresh.lexicon.keys)
-        fresh = extra.kin(extra.index.search(fresh_vectors, settings.k, None))
+        fresh = extra.labelled(extra.index.search(fresh_vectors, settings.k, None))
         nearest = fresh.nearest()
         leads = (nearest - near[:, None]) / np.maximum(nearest, 1e-3)
-        kin = _merge(kin, fresh, trained)
-        found, near = found._replace(pages=kin.pages, similarities=kin.similarities), likeness(vectors, kin)
-    signals = fit.method.signals(vectors, kin, settings)
+        neighbours = _merge(neighbours, fresh, trained)
+        found, near = (
+            found._replace(pages=neighbours.pages, similarities=neighbours.similarities),
+            likeness(vectors, neighbours),
+        )
+    signals = fit.method.signals(vectors, neighbours, settings)
     logits = classifier.blend(signals)
     floor = logits.min(axis=1, keepdims=True) - 2
     logits = np.hstack([logits, floor.repeat(len(overlay.names) - trained, axis=1)])
@@ -61,10 +64,12 @@ def score(classifier: Classifier, overlay: Overlay, counts: TermCounts, exact: b
     )
 
 
-def _merge(trained: Kin, fresh: Kin, classes: int) -> Kin:
+def _merge(trained: LabelledNeighbours, fresh: LabelledNeighbours, classes: int) -> LabelledNeighbours:
     offset = trained.page_classes.shape[0]
     pages = np.hstack([np.where(fresh.pages >= 0, fresh.pages + offset, -1), trained.pages])
     similarities = np.hstack([fresh.similarities, trained.similarities])
     order = np.argsort(-similarities, axis=1, kind="stable")[:, : trained.pages.shape[1]]
     page_classes = sparse.vstack([trained.page_classes, fresh.page_classes[:, :classes]], format="csr")
-    return Kin(np.take_along_axis(pages, order, 1), np.take_along_axis(similarities, order, 1), page_classes)
+    return LabelledNeighbours(
+        np.take_along_axis(pages, order, 1), np.take_along_axis(similarities, order, 1), page_classes
+    )

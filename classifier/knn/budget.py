@@ -29,12 +29,12 @@ def choose_budget(
     tolerance: float,
 ) -> Budget | None:
     """`search` runs held-out queries within a budget. None means that only the exact search will do."""
-    if index.layout.page_count < EXACT_BELOW:
+    if index.inverted.page_count < EXACT_BELOW:
         return None
     exact = search(None)
     needed = _SIMILARITY_KEPT * exact.similarities.sum(), accuracy(exact) - tolerance
     ladder = _MANY_RANGES if index.range_count >= _RANGES_WORTH_CHOOSING else _FEW_RANGES
-    for budget in _SHORT_PAGES if index.layout.has_short_pages else ladder:
+    for budget in _SHORT_PAGES if index.inverted.has_short_pages else ladder:
         found = search(budget)
         if found.similarities.sum() >= needed[0] and accuracy(found) >= needed[1]:
             return budget

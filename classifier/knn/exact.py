@@ -3,7 +3,7 @@
 import numpy as np
 
 from pagekin.classifier.compiled import Number, Rows, lean
-from pagekin.classifier.knn.layout import LEVELS, Layout
+from pagekin.classifier.knn.inverted_file import LEVELS, InvertedFile
 from pagekin.classifier.knn.pruned import Found
 from pagekin.classifier.knn.scan import Scratch, accumulate, rescore
 
@@ -15,7 +15,7 @@ _CHUNK = 32
 
 @lean
 def search_exact(
-    layout: Layout,
+    inverted: InvertedFile,
     bits: int,
     queries: Rows,
     rows: np.ndarray,
@@ -29,9 +29,9 @@ def search_exact(
     its sum over the other terms plus |query within head| * |page within head|, so only the pages whose
     bound reaches the floor are scored.
     """
-    term_entries, offsets, levels = layout.term_entries, layout.entry_offsets, layout.term_levels
-    pages, step, one = len(layout.row_offsets) - 1, np.float32(1 / ((1 << 32 - bits) - 1)), np.uint64(1)
-    row_cost = 100 + _ROW_COST * len(layout.row_terms) / max(pages, 1)
+    term_entries, offsets, levels = inverted.term_entries, inverted.entry_offsets, inverted.term_levels
+    pages, step, one = len(inverted.row_offsets) - 1, np.float32(1 / ((1 << 32 - bits) - 1)), np.uint64(1)
+    row_cost = 100 + _ROW_COST * len(inverted.row_terms) / max(pages, 1)
     sums, spread = scratch.sums, scratch.spread
     for query in rows:
         first, last = np.uint64(queries.offsets[query]), np.uint64(queries.offsets[query + 1])
@@ -47,21 +47,21 @@ def search_exact(
                     squares += queries.weights[i] ** 2
                     skipped += offsets[term_entries[term + one]] - offsets[term_entries[term]]
             length = np.sqrt(squares)
-            if length * layout.usual_head_norms[max(head, 0)] > _HEAD_SHARE * floor:
+            if length * inverted.usual_head_norms[max(head, 0)] > _HEAD_SHARE * floor:
                 continue
             for i in range(first, last):
                 term = queries.terms[i]
                 if head < levels[term] < done:
                     start, stop = offsets[term_entries[term]], offsets[term_entries[term + one]]
-                    accumulate(layout.postings, start, stop, queries.weights[i] * step, bits, sums, 0)
-            for page in dead[len(layout.range_offsets) :]:
+                    accumulate(inverted.postings, start, stop, queries.weights[i] * step, bits, sums, 0)
+            for page in dead[len(inverted.range_offsets) :]:
                 sums[page] = -2
             done = head + 1
             most = int((skipped + pages) / row_cost) + found.pages.shape[1] if skipped else pages
-            count = _survivors(sums, layout.head_norms[max(head, 0)], length, floor, most, scratch.items)
+            count = _survivors(sums, inverted.head_norms[max(head, 0)], length, floor, most, scratch.items)
             if count <= most:
                 break
-        rescore(layout, scratch, count, found.similarities[query], found.pages[query])
+        rescore(inverted, scratch, count, found.similarities[query], found.pages[query])
         for page in range(np.uint64(pages)):
             sums[page] = 0
         for i in range(first, last):

@@ -6,7 +6,7 @@ import numpy as np
 
 from pagekin.classifier.compiled import Number, Rows, lean, prefetch
 from pagekin.classifier.knn.choosing import keep_best, shortlist, write_ranked
-from pagekin.classifier.knn.layout import Layout
+from pagekin.classifier.knn.inverted_file import InvertedFile
 from pagekin.classifier.knn.scan import Scratch, accumulate, prefetch_span, rescore
 
 _ONE, _HALF, _LOW = np.uint64(1), np.uint64(32), np.uint64(0xFFFFFFFF)
@@ -27,12 +27,12 @@ class Found(NamedTuple):
 
 @lean
 def choose_ranges(
-    layout: Layout, queries: Rows, term_budget: int, weakest: float, scratch: Scratch, found: Found
+    inverted: InvertedFile, queries: Rows, term_budget: int, weakest: float, scratch: Scratch, found: Found
 ) -> None:
     """Fills in each query's ranges: those whose centroids are nearest to its strongest terms."""
-    term_entries, entries, sums = layout.term_entries, layout.entries, scratch.sums
+    term_entries, entries, sums = inverted.term_entries, inverted.entries, scratch.sums
     for query in range(len(queries.offsets) - 1):
-        terms = _strongest_terms(layout, queries, query, term_budget, weakest, scratch)
+        terms = _strongest_terms(inverted, queries, query, term_budget, weakest, scratch)
         for i in scratch.terms[:terms]:
             term = np.uint64(queries.terms[i])
             prefetch_span(entries, term_entries[term], term_entries[term + _ONE])
@@ -41,7 +41,7 @@ def choose_ranges(
             accumulate(
                 entries, term_entries[term], term_entries[term + _ONE], queries.weights[i], 16, sums, 0
             )
-        count = len(layout.range_offsets) - 1
+        count = len(inverted.range_offsets) - 1
         for number in range(np.uint64(count)):
             scratch.scores[number], scratch.items[number] = np.float32(sums[number]).view(np.int32), number
             sums[number] = 0
@@ -51,7 +51,7 @@ def choose_ranges(
 
 @lean
 def search_pruned(
-    layout: Layout,
+    inverted: InvertedFile,
     bits: int,
     queries: Rows,
     order: np.ndarray,
@@ -70,26 +70,26 @@ def search_pruned(
     spread, step = scratch.spread, np.float32(1 / ((1 << 32 - bits) - 1))
     for query in order:
         first, last = np.uint64(queries.offsets[query]), np.uint64(queries.offsets[query + 1])
-        terms = _strongest_terms(layout, queries, query, term_budget, weakest, scratch)
+        terms = _strongest_terms(inverted, queries, query, term_budget, weakest, scratch)
         for i in range(first, last):
             spread[queries.terms[i]] = queries.weights[i]
         if found.ranges.shape[1]:
-            count = _scan_ranges(layout, bits, queries, terms, found.ranges[query], dead, pool, scratch)
+            count = _scan_ranges(inverted, bits, queries, terms, found.ranges[query], dead, pool, scratch)
         else:
-            count = _scan_all(layout, bits, queries, terms, dead, pool, scratch)
+            count = _scan_all(inverted, bits, queries, terms, dead, pool, scratch)
         least = np.int32(0x7F000000 if count >= pool else 0)
         for n in range(count):
             least = min(least, scratch.scores[n])
-            prefetch(layout.row_offsets, scratch.items[n])
+            prefetch(inverted.row_offsets, scratch.items[n])
         found.missed[query] = np.int32(least).view(np.float32) * step
-        rescore(layout, scratch, count, found.similarities[query], found.pages[query])
+        rescore(inverted, scratch, count, found.similarities[query], found.pages[query])
         for i in range(first, last):
             spread[queries.terms[i]] = 0
 
 
 @lean
 def _strongest_terms(
-    layout: Layout, queries: Rows, query: int, budget: int, weakest: float, scratch: Scratch
+    inverted: InvertedFile, queries: Rows, query: int, budget: int, weakest: float, scratch: Scratch
 ) -> Number:
     """Lists them in `scratch.terms`, and gives how many there are."""
     first, last = np.uint64(queries.offsets[query]), np.uint64(queries.offsets[query + 1])
@@ -102,14 +102,14 @@ def _strongest_terms(
     count = np.uint64(0)
     for n in range(np.uint64(kept)):
         scratch.terms[count] = items[n]
-        prefetch(layout.term_entries, queries.terms[items[n]])
+        prefetch(inverted.term_entries, queries.terms[items[n]])
         count += np.uint64(scores[n] > floor)
     return np.int64(count)
 
 
 @lean
 def _scan_ranges(
-    layout: Layout,
+    inverted: InvertedFile,
     bits: int,
     queries: Rows,
     terms: int,
@@ -120,12 +120,12 @@ def _scan_ranges(
 ) -> Number:
     """Lists the best pages of these ranges, which lie side by side in `sums` to fit the nearest cache."""
     term_entries, entries, offsets, postings = (
-        layout.term_entries,
-        layout.entries,
-        layout.entry_offsets,
-        layout.postings,
+        inverted.term_entries,
+        inverted.entries,
+        inverted.entry_offsets,
+        inverted.postings,
     )
-    starts, sums, runs, shifts = layout.range_offsets, scratch.sums, scratch.runs, scratch.shifts
+    starts, sums, runs, shifts = inverted.range_offsets, scratch.sums, scratch.runs, scratch.shifts
     covered: Number = 0
     for number in ranges:
         if number >= 0:
@@ -177,9 +177,15 @@ def _scan_ranges(
 
 @lean
 def _scan_all(
-    layout: Layout, bits: int, queries: Rows, terms: int, dead: np.ndarray, pool: int, scratch: Scratch
+    inverted: InvertedFile,
+    bits: int,
+    queries: Rows,
+    terms: int,
+    dead: np.ndarray,
+    pool: int,
+    scratch: Scratch,
 ) -> Number:
-    term_entries, offsets, postings = layout.term_entries, layout.entry_offsets, layout.postings
+    term_entries, offsets, postings = inverted.term_entries, inverted.entry_offsets, inverted.postings
     sums, runs, scores, items = scratch.sums, scratch.runs, scratch.scores, scratch.items
     visited: Number = 0
     for n in range(terms):
@@ -192,9 +198,9 @@ def _scan_all(
         accumulate(
             postings, runs[n] >> _HALF, runs[n] & _LOW, queries.weights[scratch.terms[n]], bits, sums, 0
         )
-    for page in dead[len(layout.range_offsets) :]:
+    for page in dead[len(inverted.range_offsets) :]:
         sums[page] = 0
-    pages = len(layout.row_offsets) - 1
+    pages = len(inverted.row_offsets) - 1
     if visited * _SWEEP_GAIN > pages:
         return keep_best(scores, items, shortlist(sums.view(np.int32), pages, pool, scores, items), pool, 0)
     count, mask = np.uint64(0), np.uint32((1 << bits) - 1)

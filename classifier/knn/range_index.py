@@ -8,7 +8,7 @@ from scipy import sparse
 
 from pagekin.classifier.compiled import Rows
 from pagekin.classifier.knn.exact import search_exact
-from pagekin.classifier.knn.layout import Layout, lay_out
+from pagekin.classifier.knn.inverted_file import InvertedFile, invert
 from pagekin.classifier.knn.pruned import Found, choose_ranges, search_pruned
 from pagekin.classifier.knn.ranges import RANGE_PAGES, split_into_ranges
 from pagekin.classifier.knn.scan import Scratch
@@ -35,7 +35,7 @@ _FIRST_GUESS = Budget(48, 16, 2)
 
 @dataclass
 class RangeIndex:
-    layout: Layout
+    inverted: InvertedFile
     rows: np.ndarray  # each page's row in the vectors that it was built from
 
     @classmethod
@@ -43,11 +43,11 @@ class RangeIndex:
         """`vectors` have no negative weight and are no longer than 1."""
         ranges = split_into_ranges(vectors, classes, size)
         rows = np.concatenate(ranges)
-        return cls(lay_out(vectors[rows], np.array([len(part) for part in ranges])), rows)
+        return cls(invert(vectors[rows], np.array([len(part) for part in ranges])), rows)
 
     @property
     def range_count(self) -> int:
-        return len(self.layout.range_offsets) - 1
+        return len(self.inverted.range_offsets) - 1
 
     def search(
         self, queries: sparse.csr_array, k: int, budget: Budget | None, live: np.ndarray | None = None
@@ -56,15 +56,15 @@ class RangeIndex:
 
         A page that shares no term with the query is no neighbour.
         """
-        layout, count = self.layout, queries.shape[0]
-        if queries.shape[1] != layout.term_count or k < 1:
+        inverted, count = self.inverted, queries.shape[0]
+        if queries.shape[1] != inverted.term_count or k < 1:
             raise ValueError("the queries do not fit this index")
         longest = int(np.diff(queries.indptr).max(initial=0))
         # On short pages queries are cheap to run whole, which settles most of them.
-        first_guess = Budget(longest, 0, 1 + 3 / k) if layout.has_short_pages else _FIRST_GUESS
+        first_guess = Budget(longest, 0, 1 + 3 / k) if inverted.has_short_pages else _FIRST_GUESS
         terms, ranges, candidates, weakest = budget or first_guess
         terms, ranges = max(1, min(int(terms), longest)), int(ranges) if 0 < ranges < self.range_count else 0
-        pool = max(1, min(max(k, round(candidates * k)), layout.page_count))
+        pool = max(1, min(max(k, round(candidates * k)), inverted.page_count))
         found = Found(
             np.full((count, k), -1, np.int32),
             np.zeros((count, k), np.int32),
@@ -72,23 +72,27 @@ class RangeIndex:
             np.zeros((count, ranges), np.int32),
             np.empty(count, np.float32),
         )
-        rows, dead, scratch = Rows.of(queries), self._dead(live), Scratch.for_search(layout, longest, ranges)
+        rows, dead, scratch = (
+            Rows.of(queries),
+            self._dead(live),
+            Scratch.for_search(inverted, longest, ranges),
+        )
         order = np.arange(count)
         if ranges:
-            choose_ranges(layout, rows, min(terms, _TERMS_TO_CHOOSE_BY), float(weakest), scratch, found)
+            choose_ranges(inverted, rows, min(terms, _TERMS_TO_CHOOSE_BY), float(weakest), scratch, found)
             order = np.argsort(found.ranges[:, 0], kind="stable")  # like queries in a row share the cache
         search_pruned(
-            layout, layout.page_bits, rows, order, dead, terms, float(weakest), pool, scratch, found
+            inverted, inverted.page_bits, rows, order, dead, terms, float(weakest), pool, scratch, found
         )
         similarities = found.similarities.view(np.float32)
         if budget is None:
             unsure = (np.diff(queries.indptr) > terms) | (similarities[:, -1] < found.missed) | (ranges > 0)
-            search_exact(layout, layout.page_bits, rows, order[unsure[order]], dead, scratch, found)
+            search_exact(inverted, inverted.page_bits, rows, order[unsure[order]], dead, scratch, found)
         return Neighbours(found.pages, similarities, found.ranges[:, : ranges if budget else 0])
 
     def _dead(self, live: np.ndarray | None) -> np.ndarray:
         """The masked pages, after offsets into this same array that say where each range's are."""
-        if live is not None and live.shape != (self.layout.page_count,):
+        if live is not None and live.shape != (self.inverted.page_count,):
             raise ValueError("the mask does not fit this index")
         pages = np.empty(0, np.int64) if live is None else np.flatnonzero(~live)
-        return np.concatenate([pages.searchsorted(self.layout.range_offsets) + self.range_count + 1, pages])
+        return np.concatenate([pages.searchsorted(self.inverted.range_offsets) + self.range_count + 1, pages])

@@ -6,7 +6,7 @@ import numpy as np
 
 from pagekin.classifier.compiled import inlined, lean, prefetch
 from pagekin.classifier.knn.choosing import LANES, keep_best, write_ranked
-from pagekin.classifier.knn.layout import Layout
+from pagekin.classifier.knn.inverted_file import InvertedFile
 
 
 class Scratch(NamedTuple):
@@ -21,12 +21,12 @@ class Scratch(NamedTuple):
     shifts: np.ndarray  # for each chosen range, one more than where its pages start in `sums`
 
     @classmethod
-    def for_search(cls, layout: Layout, terms: int, ranges: int) -> "Scratch":
-        range_count = len(layout.range_offsets)
-        room = max(layout.page_count, terms, range_count) + 3 * LANES
+    def for_search(cls, inverted: InvertedFile, terms: int, ranges: int) -> "Scratch":
+        range_count = len(inverted.range_offsets)
+        room = max(inverted.page_count, terms, range_count) + 3 * LANES
         return cls(
             np.zeros(room, np.float32),
-            np.zeros(layout.term_count, np.float32),
+            np.zeros(inverted.term_count, np.float32),
             np.empty(room, np.int32),
             np.empty(room, np.uint32),
             np.empty(terms + 1, np.uint32),
@@ -54,10 +54,10 @@ def prefetch_span(array: np.ndarray, start: int, stop: int) -> None:
 
 @lean
 def rescore(
-    layout: Layout, scratch: Scratch, count: int, similarities: np.ndarray, pages: np.ndarray
+    inverted: InvertedFile, scratch: Scratch, count: int, similarities: np.ndarray, pages: np.ndarray
 ) -> None:
     """Finds the true similarities of the first `count` items, and writes the best in order."""
-    offsets, terms, weights = layout.row_offsets, layout.row_terms, layout.row_weights
+    offsets, terms, weights = inverted.row_offsets, inverted.row_terms, inverted.row_weights
     items, scores, spread, one = scratch.items, scratch.scores, scratch.spread, np.uint64(1)
     for n in range(-2, count):
         if n + 2 < count:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pagekin.classifier.knn.kin import Kin
+from pagekin.classifier.knn.neighbours import LabelledNeighbours
 from pagekin.classifier.settings import Settings
 from pagekin.classifier.training.examples import ranks_within
 
@@ -17,33 +17,35 @@ DISTANCES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 }
 
 
-def _by_similarity(kin: Kin, nearness: np.ndarray, settings: Settings) -> np.ndarray:
-    return kin.shares(nearness**settings.vote_power)
+def _by_similarity(neighbours: LabelledNeighbours, nearness: np.ndarray, settings: Settings) -> np.ndarray:
+    return neighbours.shares(nearness**settings.vote_power)
 
 
-def _by_majority(kin: Kin, nearness: np.ndarray, settings: Settings) -> np.ndarray:
-    return kin.shares((kin.pages >= 0) + _TIE_BREAK * nearness)
+def _by_majority(neighbours: LabelledNeighbours, nearness: np.ndarray, settings: Settings) -> np.ndarray:
+    return neighbours.shares((neighbours.pages >= 0) + _TIE_BREAK * nearness)
 
 
-def _by_average_distance(kin: Kin, nearness: np.ndarray, settings: Settings) -> np.ndarray:
+def _by_average_distance(
+    neighbours: LabelledNeighbours, nearness: np.ndarray, settings: Settings
+) -> np.ndarray:
     """How far each class's mean distance, over its nearest half of k, lies under the farthest neighbour's.
 
     A missing neighbour counts at that farthest distance, so it adds nothing. 1 is the best possible.
     """
-    (places, cells), counted = kin.ballots, (settings.k + 1) // 2
+    (places, cells), counted = neighbours.class_entries, (settings.k + 1) // 2
     leads = nearness - (1 - _TIE_BREAK) * nearness.min(axis=1, keepdims=True)
     leads /= np.maximum(leads[:, :counted].sum(axis=1, keepdims=True), 1e-30)
     kept = ranks_within(cells, places) < counted
-    sums = np.bincount(cells[kept], leads.ravel()[places[kept]], len(leads) * kin.class_count)
-    return sums.reshape(-1, kin.class_count).astype(np.float32)
+    sums = np.bincount(cells[kept], leads.ravel()[places[kept]], len(leads) * neighbours.class_count)
+    return sums.reshape(-1, neighbours.class_count).astype(np.float32)
 
 
-VOTES: dict[str, Callable[[Kin, np.ndarray, Settings], np.ndarray]] = {
+VOTES: dict[str, Callable[[LabelledNeighbours, np.ndarray, Settings], np.ndarray]] = {
     "similarity": _by_similarity,
     "majority": _by_majority,
     "average": _by_average_distance,
 }
 
 
-def vote(kin: Kin, settings: Settings) -> np.ndarray:
-    return VOTES[settings.vote](kin, DISTANCES[settings.distance](kin.similarities), settings)
+def vote(neighbours: LabelledNeighbours, settings: Settings) -> np.ndarray:
+    return VOTES[settings.vote](neighbours, DISTANCES[settings.distance](neighbours.similarities), settings)

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from pagekin.classifier.decision.blend import Blend, Prior
 from pagekin.classifier.features.vectoriser import Vectoriser
-from pagekin.classifier.knn.kin import Kin
+from pagekin.classifier.knn.neighbours import LabelledNeighbours
 from pagekin.classifier.settings import Settings
 from pagekin.classifier.training.examples import Examples
 
@@ -42,7 +42,9 @@ class Method:
     def fit(cls, vectors: sparse.csr_array, examples: Examples, settings: Settings) -> Self:
         return cls()
 
-    def signals(self, vectors: sparse.csr_array, kin: Kin | None, settings: Settings) -> np.ndarray:
+    def signals(
+        self, vectors: sparse.csr_array, neighbours: LabelledNeighbours | None, settings: Settings
+    ) -> np.ndarray:
         """One or more matrices, pages by classes, in which higher means likelier. Most methods have one."""
         raise NotImplementedError
 

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from pagekin.classifier.decision.blend import Blend, Prior
 from pagekin.classifier.features.term_table import class_sums
-from pagekin.classifier.knn.kin import Kin
+from pagekin.classifier.knn.neighbours import LabelledNeighbours
 from pagekin.classifier.knn.votes import vote
 from pagekin.classifier.methods.base import Method
 from pagekin.classifier.methods.svm_solver import fit_svm
@@ -49,7 +49,9 @@ class LinearPart(Method):
         weights[3] = sums / (np.sqrt(np.einsum("tc,tc->c", sums, sums)) + 1e-9)
         return cls(weights, biases)
 
-    def signals(self, vectors: sparse.csr_array, kin: Kin | None, settings: Settings) -> np.ndarray:
+    def signals(
+        self, vectors: sparse.csr_array, neighbours: LabelledNeighbours | None, settings: Settings
+    ) -> np.ndarray:
         signals = np.array([vectors @ weights for weights in self.weights])
         signals[0] += self.biases
         return signals
@@ -82,9 +84,17 @@ class Hybrid(LinearPart):
     def vote_choices(cls, settings: Settings) -> list[Settings]:
         return [settings.suggest(k=k) for k in (10, 20)]
 
-    def signals(self, vectors: sparse.csr_array, kin: Kin | None, settings: Settings) -> np.ndarray:
-        assert kin is not None
-        return np.array([*super().signals(vectors, kin, settings), vote(kin, settings), kin.nearest()])
+    def signals(
+        self, vectors: sparse.csr_array, neighbours: LabelledNeighbours | None, settings: Settings
+    ) -> np.ndarray:
+        assert neighbours is not None
+        return np.array(
+            [
+                *super().signals(vectors, neighbours, settings),
+                vote(neighbours, settings),
+                neighbours.nearest(),
+            ]
+        )
 
     def absorb(self, blend: Blend) -> tuple[Method, Blend]:
         linear = blend.weights[:-2].astype(np.float32)

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from pagekin.classifier.decision.blend import Prior
 from pagekin.classifier.features.weighting import TUNED_WEIGHTINGS
-from pagekin.classifier.knn.kin import Kin
+from pagekin.classifier.knn.neighbours import LabelledNeighbours
 from pagekin.classifier.knn.votes import vote
 from pagekin.classifier.methods.base import Method
 from pagekin.classifier.settings import Settings
@@ -47,9 +47,11 @@ class Knn(Method):
         powers = (1.0,) if "vote" in settings.given else (3.0, 2.0, 1.0, 4.0)
         return [settings.suggest(k=k, vote_power=power) for k in (15, 10, 5, 30, 45) for power in powers]
 
-    def signals(self, vectors: sparse.csr_array, kin: Kin | None, settings: Settings) -> np.ndarray:
-        assert kin is not None
-        return vote(kin, settings)[None]
+    def signals(
+        self, vectors: sparse.csr_array, neighbours: LabelledNeighbours | None, settings: Settings
+    ) -> np.ndarray:
+        assert neighbours is not None
+        return vote(neighbours, settings)[None]
 
     @classmethod
     def prior(cls, signals: np.ndarray) -> Prior:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from pagekin.classifier.features.selection import lsi_dimensions
-from pagekin.classifier.knn.kin import Kin
+from pagekin.classifier.knn.neighbours import LabelledNeighbours
 from pagekin.classifier.methods.classic import Classic, fitted, usual_length
 from pagekin.classifier.methods.lsi import lsi_basis
 from pagekin.classifier.settings import Settings
@@ -47,7 +47,9 @@ class Linear(Classic):
         biases[varied] = learned
         return cls(weights, biases.astype(np.float32))
 
-    def signals(self, vectors: sparse.csr_array, kin: Kin | None, settings: Settings) -> np.ndarray:
+    def signals(
+        self, vectors: sparse.csr_array, neighbours: LabelledNeighbours | None, settings: Settings
+    ) -> np.ndarray:
         return (vectors @ self.weights + self.biases)[None]
 
     def term_weights(self) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from pagekin.classifier.features.selection import lsi_dimensions
-from pagekin.classifier.knn.kin import Kin
+from pagekin.classifier.knn.neighbours import LabelledNeighbours
 from pagekin.classifier.knn.votes import vote
 from pagekin.classifier.methods.classic import Classic
 from pagekin.classifier.settings import Settings
@@ -42,7 +42,9 @@ class Lsi(Classic):
         basis = lsi_basis(vectors, lsi_dimensions(settings.select))
         return cls(basis, _project(vectors, basis), examples.targets)
 
-    def signals(self, vectors: sparse.csr_array, kin: Kin | None, settings: Settings) -> np.ndarray:
+    def signals(
+        self, vectors: sparse.csr_array, neighbours: LabelledNeighbours | None, settings: Settings
+    ) -> np.ndarray:
         queries, k = _project(vectors, self.basis), min(settings.k, len(self.points))
         pages, cosines = np.empty((len(queries), k), np.int64), np.empty((len(queries), k), np.float32)
         step = max(1, _SCAN_CELLS // len(self.points))
@@ -54,7 +56,7 @@ class Lsi(Classic):
         order = np.argsort(-cosines, axis=1)
         pages, cosines = np.take_along_axis(pages, order, 1), np.take_along_axis(cosines, order, 1)
         near = cosines > _LEAST_COSINE
-        found = Kin(np.where(near, pages, -1), cosines * near, sparse.csr_array(self.targets))
+        found = LabelledNeighbours(np.where(near, pages, -1), cosines * near, sparse.csr_array(self.targets))
         return vote(found, settings)[None]
 
     def is_sound(self, term_count: int) -> bool:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.knn.kin import Kin
+from pagekin.classifier.knn.neighbours import LabelledNeighbours
 from pagekin.classifier.methods.classic import NEEDS_TERMS, Classic, fitted, usual_length
 from pagekin.classifier.settings import Settings
 from pagekin.classifier.training.examples import Examples
@@ -44,7 +44,9 @@ class Mlp(Classic):
         (first, second), (first_biases, second_biases) = network.coefs_, network.intercepts_
         return cls(first[: vectors.shape[1]] / length, first_biases, second[:, :-1], second_biases[:-1])
 
-    def signals(self, vectors: sparse.csr_array, kin: Kin | None, settings: Settings) -> np.ndarray:
+    def signals(
+        self, vectors: sparse.csr_array, neighbours: LabelledNeighbours | None, settings: Settings
+    ) -> np.ndarray:
         hidden = np.maximum(vectors @ self.hidden_weights + self.hidden_biases, 0)
         return (hidden @ self.weights + self.biases)[None]
 

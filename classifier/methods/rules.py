@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.knn.kin import Kin
+from pagekin.classifier.knn.neighbours import LabelledNeighbours
 from pagekin.classifier.methods.classic import NEEDS_PRESENCE, Classic, are_within
 from pagekin.classifier.settings import Settings
 from pagekin.classifier.training.examples import Examples
@@ -43,7 +43,9 @@ class Rules(Classic):
         table = np.array(rows, np.int64).reshape(-1, _LONGEST_RULE + 3)
         return cls(table[:, :-3], table[:, -3], table[:, -2], table[:, -1], examples.targets.mean(axis=0))
 
-    def signals(self, vectors: sparse.csr_array, kin: Kin | None, settings: Settings) -> np.ndarray:
+    def signals(
+        self, vectors: sparse.csr_array, neighbours: LabelledNeighbours | None, settings: Settings
+    ) -> np.ndarray:
         """The chance that any of a class's firing rules is right, were they independent."""
         rules, places = np.nonzero(self.terms >= 0)
         count, lengths = len(self.terms), (self.terms >= 0).sum(axis=1)

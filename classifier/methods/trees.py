@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.knn.kin import Kin
+from pagekin.classifier.knn.neighbours import LabelledNeighbours
 from pagekin.classifier.methods.classic import NEEDS_TERMS, Classic, are_within, fitted
 from pagekin.classifier.settings import Settings
 from pagekin.classifier.training.examples import Examples
@@ -55,7 +55,9 @@ class Trees(Classic):
         shares[:, learner.classes_] = joined("value")[:, 0]
         return cls(roots, joined("feature"), joined("threshold"), children, shares, joined("n_node_samples"))
 
-    def signals(self, vectors: sparse.csr_array, kin: Kin | None, settings: Settings) -> np.ndarray:
+    def signals(
+        self, vectors: sparse.csr_array, neighbours: LabelledNeighbours | None, settings: Settings
+    ) -> np.ndarray:
         pages, width = vectors.shape
         # Each weight's place in the dense matrix, ascending, and an end mark for searches to stop at.
         cells = owners(np.diff(vectors.indptr)).astype(np.int64) * width + vectors.indices

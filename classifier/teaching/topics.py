@@ -17,13 +17,13 @@ _SEEDS, _ROUNDS = 8, 12
 
 
 @dataclass
-class Clusters:
+class TopicCentroids:
     keys: np.ndarray  # of the terms, ascending
     weights: np.ndarray  # of the terms
     centroids: np.ndarray  # a row a term, a column a cluster
 
     @classmethod
-    def fit(cls, counts: TermCounts, wanted: int) -> "Clusters | None":
+    def fit(cls, counts: TermCounts, wanted: int) -> "TopicCentroids | None":
         """At most `wanted` clusters, or None if no page has a word."""
         clusters = cls(*_vocabulary(counts), np.empty(0))
         vectors = clusters._vectors(counts)

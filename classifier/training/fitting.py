@@ -8,7 +8,7 @@ from scipy import sparse
 from pagekin.classifier.features.vectoriser import Vectoriser
 from pagekin.classifier.features.vectors import strongest_terms
 from pagekin.classifier.features.weighting import TUNED_WEIGHTINGS
-from pagekin.classifier.knn.kin import Kin, Neighbourhood
+from pagekin.classifier.knn.neighbours import LabelledNeighbours, ReferenceSet
 from pagekin.classifier.knn.range_index import Budget
 from pagekin.classifier.methods.base import Method
 from pagekin.classifier.settings import Settings
@@ -19,7 +19,7 @@ from pagekin.classifier.training.examples import Examples
 class Fit:
     vectoriser: Vectoriser
     method: Method
-    neighbourhood: Neighbourhood | None
+    references: ReferenceSet | None
 
     def __post_init__(self) -> None:
         if not self.method.is_sound(len(self.vectoriser.keys)):
@@ -29,26 +29,26 @@ class Fit:
     def of(cls, kind: type[Method], examples: Examples, settings: Settings) -> "Fit":
         vectoriser = kind.vectoriser(examples, settings)
         vectors = vectoriser.transform(examples.counts)
-        neighbourhood = (
-            neighbourhood_of(vectors, examples.targets, settings) if kind.uses_neighbours else None
-        )
-        return cls(vectoriser, kind.fit(vectors, examples, settings), neighbourhood)
+        references = reference_set(vectors, examples.targets, settings) if kind.uses_neighbours else None
+        return cls(vectoriser, kind.fit(vectors, examples, settings), references)
 
-    def kin(self, vectors: sparse.csr_array, k: int, budget: Budget | None) -> Kin | None:
-        if self.neighbourhood is None:
+    def neighbours(
+        self, vectors: sparse.csr_array, k: int, budget: Budget | None
+    ) -> LabelledNeighbours | None:
+        if self.references is None:
             return None
-        return self.neighbourhood.kin(self.neighbourhood.index.search(vectors, k, budget))
+        return self.references.labelled(self.references.index.search(vectors, k, budget))
 
 
-def neighbourhood_of(vectors: sparse.csr_array, targets: np.ndarray, settings: Settings) -> Neighbourhood:
+def reference_set(vectors: sparse.csr_array, targets: np.ndarray, settings: Settings) -> ReferenceSet:
     # A fixed formula keeps every term: under `binary`, none is stronger than another.
     if settings.weighting in TUNED_WEIGHTINGS:
         vectors = strongest_terms(vectors, settings.page_terms)
-    return Neighbourhood.build(vectors, targets)
+    return ReferenceSet.build(vectors, targets)
 
 
-def likeness(vectors: sparse.csr_array, kin: Kin | None) -> np.ndarray:
+def likeness(vectors: sparse.csr_array, neighbours: LabelledNeighbours | None) -> np.ndarray:
     """How near each page comes to the labelled ones; 0 where it shares no term with any."""
-    if kin is not None:
-        return kin.similarities[:, 0]
+    if neighbours is not None:
+        return neighbours.similarities[:, 0]
     return np.minimum(vectors.power(2).sum(axis=1), 1)

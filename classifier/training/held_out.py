@@ -36,13 +36,13 @@ def cross_validate(
     for train, held, rows in examples.splits(min(_MOST_CELLS // classes, kind.held_out_pages)):
         fit = Fit.of(kind, train, settings)
         vectors = fit.vectoriser.transform(held.counts)
-        if not parts and fit.neighbourhood:
+        if not parts and fit.references:
             settings = _choose_vote(fit, vectors, held, examples, settings)
             settings = _choose_budget(fit, vectors[:SAMPLE_PAGES], held, settings)
-        kin = fit.kin(vectors, settings.k, settings.budget and Budget(*settings.budget))
-        near = likeness(vectors, kin)
+        neighbours = fit.neighbours(vectors, settings.k, settings.budget and Budget(*settings.budget))
+        near = likeness(vectors, neighbours)
         learnable = (near > 0) & held.targets[:, train.targets.any(axis=0)].any(axis=1)
-        parts.append(HeldOut(rows, fit.method.signals(vectors, kin, settings), near, learnable))
+        parts.append(HeldOut(rows, fit.method.signals(vectors, neighbours, settings), near, learnable))
         step()
     if not parts:
         return settings, HeldOut(np.empty(0, int), np.empty((0, 0, classes)), np.empty(0), np.empty(0, bool))
@@ -68,13 +68,13 @@ def _choose_vote(
         ]
         trials = [(own, own.vectoriser.transform(part.counts), part.targets) for own, part in fits]
     largest = max(choice.k for choice in choices)
-    found = [own.kin(queries, largest, QUICK_SEARCH) for own, queries, _ in trials]
+    found = [own.neighbours(queries, largest, QUICK_SEARCH) for own, queries, _ in trials]
     targets = np.concatenate([wanted for _, _, wanted in trials])
 
     def losses(choice: Settings) -> np.ndarray:
         signals = [
-            own.method.signals(queries, kin and kin.first(choice.k), choice)
-            for (own, queries, _), kin in zip(trials, found, strict=True)
+            own.method.signals(queries, neighbours and neighbours.first(choice.k), choice)
+            for (own, queries, _), neighbours in zip(trials, found, strict=True)
         ]
         return page_losses(kind, np.concatenate(signals, axis=1), targets, held.several_labels)
 
@@ -86,17 +86,17 @@ def _choose_vote(
 
 
 def _choose_budget(fit: Fit, vectors: sparse.csr_array, held: Examples, settings: Settings) -> Settings:
-    neighbourhood, targets = fit.neighbourhood, held.targets[: vectors.shape[0]]
-    if not neighbourhood or neighbourhood.index.layout.page_count < EXACT_BELOW or "budget" in settings.given:
+    references, targets = fit.references, held.targets[: vectors.shape[0]]
+    if not references or references.index.inverted.page_count < EXACT_BELOW or "budget" in settings.given:
         return settings
-    signals = fit.method.signals(vectors, fit.kin(vectors, settings.k, QUICK_SEARCH), settings)
+    signals = fit.method.signals(vectors, fit.neighbours(vectors, settings.k, QUICK_SEARCH), settings)
     blend = fit_blend(signals, targets, held.several_labels, fit.method.prior(signals))
 
     def accuracy(found: Neighbours) -> float:
-        logits = blend(fit.method.signals(vectors, neighbourhood.kin(found), settings))
+        logits = blend(fit.method.signals(vectors, references.labelled(found), settings))
         return targets[np.arange(len(targets)), logits.argmax(axis=1)].mean()
 
-    index = neighbourhood.index
+    index = references.index
     budget = choose_budget(
         index, lambda budget: index.search(vectors, settings.k, budget), accuracy, _ACCURACY_TOLERANCE
     )

@@ -59,7 +59,7 @@ def train(examples: Examples, settings: Settings, step: Callable[[], None] = lam
     signals, near = held.signals, held.likeness
     if not len(held.rows):  # too few pages to hold any out: only the number of signals matters
         vectors = fit.vectoriser.transform(examples.counts)
-        signals = fit.method.signals(vectors, fit.kin(vectors, settings.k, None), settings)[:, :0]
+        signals = fit.method.signals(vectors, fit.neighbours(vectors, settings.k, None), settings)[:, :0]
         near = likeness(vectors, None)[:0]
     targets, usable = examples.targets[held.rows], held.learnable
     prior = kind.prior(signals)

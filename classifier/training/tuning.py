@@ -74,7 +74,9 @@ class Trials:
         for train, held in self.splits:
             fit = Fit.of(self.kind, train, settings)
             vectors = fit.vectoriser.transform(held.counts)
-            signals.append(fit.method.signals(vectors, fit.kin(vectors, settings.k, QUICK_SEARCH), settings))
+            signals.append(
+                fit.method.signals(vectors, fit.neighbours(vectors, settings.k, QUICK_SEARCH), settings)
+            )
         targets = np.concatenate([held.targets for _, held in self.splits])
         return page_losses(self.kind, np.concatenate(signals, axis=1), targets, self.several)
 

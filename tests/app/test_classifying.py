@@ -38,23 +38,25 @@ def test_exact_neighbours_are_those_of_a_naive_scorer_and_of_whoosh(tmp_path):
     collection.train("knn", k=7)
     model, catalog = load_model(collection.store)[1], collection.store.catalog
     fit, keys = model.classifier.fit, model.roster.pages[model.neighbour_places]
-    layout, ids = fit.neighbourhood.index.layout, catalog.pages.ids(keys)
+    inverted, ids = fit.references.index.inverted, catalog.pages.ids(keys)
     assert set(ids.values()) == {page["id"] for n, page in enumerate(pages) if n % 9}
     for query in topic_pages({"a": 5, "b": 5}, seed=1):
         found = answer(collection, query["text"], exact=True, explain=True).explanation.neighbours
         vector = fit.vectoriser.transform(
             segment_counts(build_segment([Page(text=query["text"])], catalog.analysis))
         )
-        naive = layout.vectors().toarray() @ vector.toarray()[0]
-        assert [kin.id for kin in found] == [ids[key] for key in keys[np.argsort(-naive)[:7]]]
+        naive = inverted.vectors().toarray() @ vector.toarray()[0]
+        assert [neighbour.id for neighbour in found] == [ids[key] for key in keys[np.argsort(-naive)[:7]]]
         fields = fields_of(model.lexicon.keys)
         boosted = [
             Term(Field(fields[term]).name.lower(), model.lexicon.term(term), boost=float(weight))
             for term, weight in zip(vector.indices, vector.data, strict=True)
         ]
-        hits = weighted_searcher(model.lexicon, layout.term_postings, keys).search(Or(boosted), limit=7)
-        assert [ids[hit["key"]] for hit in hits] == [kin.id for kin in found]
-        assert [hit.score for hit in hits] == pytest.approx([kin.similarity for kin in found], abs=1e-4)
+        hits = weighted_searcher(model.lexicon, inverted.term_postings, keys).search(Or(boosted), limit=7)
+        assert [ids[hit["key"]] for hit in hits] == [neighbour.id for neighbour in found]
+        assert [hit.score for hit in hits] == pytest.approx(
+            [neighbour.similarity for neighbour in found], abs=1e-4
+        )
 
 
 def test_jieba_with_knn_from_end_to_end(tmp_path):
@@ -169,8 +171,10 @@ def test_an_explanation_adds_up_to_the_real_margin(collection):
         why.parts["terms"], abs=1e-2
     )
     assert "sportstennis3x" in dict(why.terms_against) and "food1x" in dict(why.terms_for)
-    for kin in why.neighbours:
-        assert sum(value for _, value in kin.shared_terms) == pytest.approx(kin.similarity, abs=1e-3)
+    for neighbour in why.neighbours:
+        assert sum(value for _, value in neighbour.shared_terms) == pytest.approx(
+            neighbour.similarity, abs=1e-3
+        )
 
 
 def test_a_near_copy_of_a_corrected_page_takes_its_label_before_and_after_training(collection):
@@ -210,7 +214,7 @@ def test_one_story_votes_once(tmp_path):
     collection = trained(tmp_path / "c", pages + copies, "knn")
     collection.remove(pages[0]["id"], labelled=True)
     neighbours = answer(collection, pages[0]["text"], explain=True).explanation.neighbours
-    assert [kin.id.startswith("copy") for kin in neighbours[:3]] == [True, False, False]
+    assert [neighbour.id.startswith("copy") for neighbour in neighbours[:3]] == [True, False, False]
 
 
 def test_merged_categories_need_no_training(collection):

@@ -92,7 +92,7 @@ class Sequences(RuleBasedStateMachine):
         vectors = load_model(store)[1].classifier.fit.vectoriser.transform(counts, onto=counts.keys)
         similarities = unit_length(vectors[1:]).toarray() @ vectors[:1].toarray()[0]
         (answer,) = self.collection.classify({"text": query}, exact=True, explain=True)
-        found = {kin.id: kin.similarity for kin in answer.explanation.neighbours}
+        found = {neighbour.id: neighbour.similarity for neighbour in answer.explanation.neighbours}
         assert set(found) <= set(self.labels)
         np.testing.assert_allclose([found.get(name, 0) for name in self.labels], similarities, atol=1e-4)
 

@@ -11,7 +11,7 @@ from pagekin.classifier.decision.thresholds import fit_cut
 from pagekin.classifier.evaluation.comparing import mcnemar
 from pagekin.classifier.features.selection import term_scores
 from pagekin.classifier.features.vectoriser import Vectoriser
-from pagekin.classifier.knn.kin import Kin
+from pagekin.classifier.knn.neighbours import LabelledNeighbours
 from pagekin.classifier.knn.votes import vote
 from pagekin.classifier.methods import method_named
 from pagekin.classifier.methods.boosting import boost
@@ -109,8 +109,10 @@ def test_rare_terms_rank_last_where_they_would_always_win(score):
 
 
 def votes(rule, similarities, classes, **settings):
-    kin = Kin(np.arange(len(classes))[None], np.array([similarities]), sparse.csr_array(np.eye(2)[classes]))
-    return vote(kin, Settings(vote=rule, k=len(classes), **settings))[0]
+    neighbours = LabelledNeighbours(
+        np.arange(len(classes))[None], np.array([similarities]), sparse.csr_array(np.eye(2)[classes])
+    )
+    return vote(neighbours, Settings(vote=rule, k=len(classes), **settings))[0]
 
 
 def test_votes():

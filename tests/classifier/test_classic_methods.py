@@ -16,7 +16,7 @@ from pagekin.classifier.settings import Settings
 from pagekin.classifier.training import train as training
 from pagekin.core.errors import DamagedError, UsageError
 from pagekin.models.predicting import load_model
-from pagekin.models.train import gather
+from pagekin.models.train import read_training_set
 from support.sites import word
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
@@ -54,12 +54,12 @@ one_empty = collection_fixture([{"text": "apple pie", "label": "z"}, {"text": "ã
 def test_beats_chance_and_is_the_same_once_stored(topics, method):
     topics.train(method)
     assert topics.evaluate(UNSEEN).accuracy > 0.75
-    examples = gather(topics.store).examples
+    examples = read_training_set(topics.store).examples
     made = training.train(examples, Settings.chosen(method=method)).classifier
     signals = []
     for own in (made, load_model(topics.store)[1].classifier):
         vectors = own.fit.vectoriser.transform(examples.counts)
-        signals.append(own.fit.method.signals(vectors, own.fit.kin(vectors, 5, None), own.settings))
+        signals.append(own.fit.method.signals(vectors, own.fit.neighbours(vectors, 5, None), own.settings))
     np.testing.assert_array_equal(*signals)
     known, empty = topics.classify([UNSEEN[0], {"text": "qwzx"}], explain=True)
     assert "labels since training" not in known.explanation.parts  # the parts add up to the margin

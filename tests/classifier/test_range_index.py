@@ -45,7 +45,7 @@ def test_a_pruned_search_finds_the_best_pages_of_the_ranges_that_it_names(seed, 
     (vectors, labels), (queries, _) = zipf_vectors(rng, 300, 500, 40), zipf_vectors(rng, 8, 500, 40)
     index = RangeIndex.build(vectors, labels, size=20)
     found = index.search(queries, 5, Budget(500, ranges, 300))
-    page_ranges = np.repeat(np.arange(index.range_count), np.diff(index.layout.range_offsets))
+    page_ranges = np.repeat(np.arange(index.range_count), np.diff(index.inverted.range_offsets))
     naive = (queries @ vectors[index.rows].T).toarray()
     assert found.ranges.shape[1] == ranges
     for row, searched in enumerate(found.ranges):
@@ -57,7 +57,7 @@ def test_a_range_holds_one_class_and_identical_pages_still_split():
     vectors = unit_length(sparse.csr_array(np.ones((900, 4), np.float32)))
     labels = np.arange(900) % 2
     index = RangeIndex.build(vectors, labels, size=50)
-    parts = np.split(labels[index.rows], index.layout.range_offsets[1:-1])
+    parts = np.split(labels[index.rows], index.inverted.range_offsets[1:-1])
     assert all(len(set(part)) == 1 and len(part) < 75 for part in parts)
     assert sorted(index.rows) == list(range(900))
 

@@ -14,7 +14,7 @@ LEVELS = len(HEAD_SIZES)
 _SHORT_TERMS = 24
 
 
-class Layout(NamedTuple):
+class InvertedFile(NamedTuple):
     range_offsets: np.ndarray  # pages are numbered by range
     term_entries: np.ndarray  # offsets into the directory, which has an entry for each term and range
     entries: np.ndarray  # the term's weight in the range's unit centroid, over the range's 16-bit number
@@ -28,7 +28,7 @@ class Layout(NamedTuple):
     usual_head_norms: np.ndarray
 
     @classmethod
-    def of(cls, arrays: dict[str, np.ndarray]) -> "Layout":
+    def of(cls, arrays: dict[str, np.ndarray]) -> "InvertedFile":
         return cls(*(frozen(arrays[name], dtype) for name, dtype in zip(cls._fields, _TYPES, strict=True)))
 
     @property
@@ -94,7 +94,7 @@ def weight_steps(bits: int) -> int:
     return (1 << 32 - bits) - 1
 
 
-def lay_out(vectors: sparse.csr_array, range_sizes: np.ndarray) -> Layout:
+def invert(vectors: sparse.csr_array, range_sizes: np.ndarray) -> InvertedFile:
     """`vectors` are in range order, have no negative weight, and are no longer than 1."""
     rows, (pages, terms) = Rows.of(vectors), vectors.shape
     range_offsets = offsets_of(range_sizes)
@@ -116,21 +116,21 @@ def lay_out(vectors: sparse.csr_array, range_sizes: np.ndarray) -> Layout:
     usual = np.quantile(head_norms, 0.9, axis=1) if pages else np.zeros(LEVELS)
     directory = term_entries.copy(), entries, entry_offsets.copy()
     arrays = range_offsets, *directory, postings, *rows, levels, head_norms, usual
-    return Layout.of(dict(zip(Layout._fields, arrays, strict=True)))
+    return InvertedFile.of(dict(zip(InvertedFile._fields, arrays, strict=True)))
 
 
 @kernel
-def _runs_fit(layout: Layout, bits: int) -> bool:
+def _runs_fit(inverted: InvertedFile, bits: int) -> bool:
     """Whether each term has at most one run in a range, and each run only that range's pages."""
     faults, mask = 0, np.uint32((1 << bits) - 1)
-    for term in range(len(layout.term_entries) - 1):
+    for term in range(len(inverted.term_entries) - 1):
         previous = -1
-        for at in range(np.int64(layout.term_entries[term]), np.int64(layout.term_entries[term + 1])):
-            number = layout.entries[at] & 0xFFFF
-            first, end = layout.range_offsets[number], layout.range_offsets[number + 1]
+        for at in range(np.int64(inverted.term_entries[term]), np.int64(inverted.term_entries[term + 1])):
+            number = inverted.entries[at] & 0xFFFF
+            first, end = inverted.range_offsets[number], inverted.range_offsets[number + 1]
             faults, previous = faults + (number <= previous), number
-            for i in range(np.uint64(layout.entry_offsets[at]), np.uint64(layout.entry_offsets[at + 1])):
-                faults += (layout.postings[i] & mask < first) | (layout.postings[i] & mask >= end)
+            for i in range(np.uint64(inverted.entry_offsets[at]), np.uint64(inverted.entry_offsets[at + 1])):
+                faults += (inverted.postings[i] & mask < first) | (inverted.postings[i] & mask >= end)
     return faults == 0
 
 

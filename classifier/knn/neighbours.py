@@ -12,7 +12,7 @@ from pagekin.indexer.ragged import owners, spans
 
 
 @dataclass
-class Kin:
+class LabelledNeighbours:
     """A row a query, nearest first. A page of -1 is an empty place."""
 
     pages: np.ndarray
@@ -23,11 +23,11 @@ class Kin:
     def class_count(self) -> int:
         return self.page_classes.shape[1]
 
-    def first(self, k: int) -> "Kin":
-        return Kin(self.pages[:, :k], self.similarities[:, :k], self.page_classes)
+    def first(self, k: int) -> "LabelledNeighbours":
+        return LabelledNeighbours(self.pages[:, :k], self.similarities[:, :k], self.page_classes)
 
     @cached_property
-    def ballots(self) -> tuple[np.ndarray, np.ndarray]:
+    def class_entries(self) -> tuple[np.ndarray, np.ndarray]:
         """For each neighbour and each of its classes: the flat place in `pages`, and in a score matrix."""
         places = np.flatnonzero(self.pages.ravel() >= 0)
         pages, offsets = self.pages.ravel()[places], self.page_classes.indptr
@@ -38,28 +38,28 @@ class Kin:
 
     def shares(self, weights: np.ndarray) -> np.ndarray:
         """Each class's share of the neighbours' weights."""
-        places, cells = self.ballots
+        places, cells = self.class_entries
         weights = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-30)
         sums = np.bincount(cells, weights.ravel()[places], len(self.pages) * self.class_count)
         return sums.reshape(-1, self.class_count).astype(np.float32)
 
     def nearest(self) -> np.ndarray:
         """The similarity of each class's nearest neighbour, or 0."""
-        places, cells = self.ballots
+        places, cells = self.class_entries
         best = np.zeros(len(self.pages) * self.class_count, np.float32)
         np.maximum.at(best, cells, self.similarities.ravel()[places])
         return best.reshape(-1, self.class_count)
 
 
 @dataclass
-class Neighbourhood:
+class ReferenceSet:
     index: RangeIndex
     page_classes: sparse.csr_array  # in the index's page order
 
     @classmethod
-    def build(cls, vectors: sparse.csr_array, targets: np.ndarray) -> "Neighbourhood":
+    def build(cls, vectors: sparse.csr_array, targets: np.ndarray) -> "ReferenceSet":
         index = RangeIndex.build(unit_length(vectors), targets.argmax(axis=1))
         return cls(index, sparse.csr_array(targets[index.rows]))
 
-    def kin(self, found: Neighbours) -> Kin:
-        return Kin(found.pages, found.similarities, self.page_classes)
+    def labelled(self, found: Neighbours) -> LabelledNeighbours:
+        return LabelledNeighbours(found.pages, found.similarities, self.page_classes)
