@@ -1,15 +1,25 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+LOWEST ?= $(VENV)/lowest
+TESTS ?= -n 2
 FOLDERS = classifier core corpora crawler indexer
 
-.PHONY: demo test lint types wheel-check bench
+.PHONY: demo test test-lowest lint types wheel-check bench
 
 demo: $(VENV)/.installed
 	$(BIN)/pagekin demo
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q $(TESTS)
+
+# Installs the oldest release of each dependency that setup.cfg allows, then current test tools.
+test-lowest: $(BIN)/python
+	$(BIN)/python -m pip install -q uv
+	$(BIN)/uv venv -q --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install -q --python $(LOWEST) --resolution lowest-direct -e ".[cluster]"
+	$(BIN)/uv pip install -q --python $(LOWEST) -e ".[cluster,dev]"
+	$(LOWEST)/bin/pytest -q $(TESTS)
 
 lint: $(VENV)/.installed-dev types
 	$(BIN)/ruff check .
