@@ -3,9 +3,10 @@
 import mmap
 import os
 import struct
-from collections.abc import Iterable, Mapping
+import time
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import orjson
@@ -16,6 +17,21 @@ from pagekin.core.errors import DamagedError
 _PREFIX = struct.Struct("<8sQQ")  # magic, header size, header checksum
 _MAGIC = b"pagekin1"
 _ALIGN = 64
+_SHARING_SECONDS = 10 if os.name == "nt" else 0
+
+T = TypeVar("T")
+
+
+def when_free(use_file: Callable[[], T]) -> T:
+    """Retries for a while, as Windows neither replaces an open file nor opens one that is being replaced."""
+    deadline = time.monotonic() + _SHARING_SECONDS
+    while True:
+        try:
+            return use_file()
+        except PermissionError:
+            if time.monotonic() >= deadline:
+                raise
+            time.sleep(0.01)
 
 
 def write_durably(path: Path, parts: Iterable[Any]) -> None:
@@ -26,7 +42,7 @@ def write_durably(path: Path, parts: Iterable[Any]) -> None:
             file.writelines(parts)
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        when_free(lambda: partial.replace(path))
     finally:
         partial.unlink(missing_ok=True)
     if os.name == "posix":

@@ -51,7 +51,9 @@ def _show_version(wanted: bool) -> None:
 
 
 def _top(
-    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show it.")] = False,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
 ) -> None:
     """Crawl or import pages, label some, and get every page classified and searchable by category."""
 
@@ -80,7 +82,9 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         # Building only the command that was asked for keeps start-up short.
-        build_app([name for name in sys.argv[1:2] if name in COMMANDS] or COMMANDS)(prog_name="pagekin")
+        app = build_app([name for name in sys.argv[1:2] if name in COMMANDS] or COMMANDS)
+        # On Windows, Typer would replace the query `图书*` with the names of matching files.
+        app(prog_name="pagekin", windows_expand_args=False)
     except (Exception, KeyboardInterrupt) as error:
         if _was_interrupted(error):
             sys.exit(130)

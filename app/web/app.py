@@ -1,5 +1,7 @@
 """Puts the web app together."""
 
+import mimetypes
+
 from fastapi import FastAPI
 from starlette.staticfiles import StaticFiles
 
@@ -11,6 +13,9 @@ from pagekin.web.failures import EXPECTED, failure
 from pagekin.web.guard import Access, Guard
 from pagekin.web.templating import STATIC
 
+# Python takes types from the Windows registry, which often calls a script plain text. Browsers refuse that.
+_STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+
 
 def create_app(collection: Collection, access: Access | None = None) -> FastAPI:
     # FastAPI's own documentation pages load their scripts from a CDN.
@@ -20,6 +25,8 @@ def create_app(collection: Collection, access: Access | None = None) -> FastAPI:
     app.include_router(api.router)
     for screens in (browsing, labelling, modelling):
         app.include_router(screens.router, include_in_schema=False)
+    for suffix, media_type in _STATIC_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     app.mount("/static", StaticFiles(directory=STATIC))
     app.add_middleware(Guard, access=app.state.access)
     for kind in EXPECTED:

@@ -9,6 +9,7 @@ import numpy as np
 import orjson
 
 from pagekin.core.errors import DamagedError
+from pagekin.indexer.arrayfile import when_free
 from pagekin.indexer.index.segment import REBUILD, Segment
 from pagekin.indexer.ragged import locate, offsets_of
 
@@ -91,7 +92,7 @@ class SnapshotReader:
     def _read(self) -> Snapshot:
         path = self.folder / MANIFEST
         try:
-            text = path.read_bytes()
+            text = when_free(path.read_bytes)
             known_text, known = self._latest
             if text == known_text:
                 return known
