@@ -8,13 +8,13 @@ from typing import Any
 import xxhash
 
 from pagekin.core import limits
+from pagekin.core.dates import iso_date
 from pagekin.core.errors import InputError
 from pagekin.core.labels import clean_labels
 from pagekin.core.page import Page, Record
 from pagekin.core.urls import is_url, normalise_url
 from pagekin.corpora.cells import as_text
 from pagekin.corpora.columns import Layout, object_layout
-from pagekin.corpora.dates import iso_date
 from pagekin.corpora.options import DEFAULT_OPTIONS, ReadOptions
 from pagekin.corpora.streams import too_large
 

@@ -14,7 +14,7 @@ from pagekin.core import limits
 from pagekin.core.errors import InputError
 from pagekin.corpora import streams
 from pagekin.corpora.options import ReadOptions
-from pagekin.crawler.html.decoding import decode_file
+from pagekin.crawler.html.decoding import encoding_of
 
 STANDARD_INPUT = "standard input"
 _COMPRESSION_SUFFIXES = frozenset({"gz", "bz2", "xz", "zst"})
@@ -82,20 +82,20 @@ class Source:
 
     @property
     def is_utf16(self) -> bool:
-        return self.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        return b"\0" in self.head and encoding_of(self.head).startswith(("utf-16", "utf-32"))
 
     def opening(self) -> str:
         """The head as text, good enough to tell formats apart."""
         return self.decode(_whole_lines(self.head))
 
     def decode(self, body: bytes) -> str:
-        return body.decode(self.options.encoding or _encoding_of(body), "replace").lstrip("\ufeff")
+        return body.decode(self.options.encoding or encoding_of(body), "replace").lstrip("\ufeff")
 
     def decode_part(self, part: bytes) -> str:
         """A piece of the file. It may be too short to show its encoding, so the head is asked."""
         if self.head.isascii():
             return self.decode(part)
-        self._head_encoding = self._head_encoding or _encoding_of(_whole_lines(self.head))
+        self._head_encoding = self._head_encoding or encoding_of(_whole_lines(self.head))
         return part.decode(self._head_encoding, "replace")
 
     def text(self) -> io.TextIOWrapper:
@@ -108,21 +108,14 @@ class Source:
         if not encoding:
             # ASCII says nothing of the encoding, so the sample starts where it ends.
             for chunk in chunks:
-                if not chunk.isascii():
+                if not chunk.isascii() or b"\0" in chunk:
                     break
                 yield chunk.decode()
             else:
                 return
             sample, chunks = streams.peek(chain([chunk], chunks))
-            encoding = _encoding_of(_whole_lines(sample))
+            encoding = encoding_of(_whole_lines(sample))
         yield from codecs.iterdecode(chunks, encoding, "replace")
-
-
-def _encoding_of(sample: bytes) -> str:
-    # The detector needs several characters to be sure, and a table may hold one `é` or one short label.
-    is_scant = len(sample) - len(sample.decode("ascii", "ignore")) < 100
-    encoding = decode_file(sample * 8 if is_scant and len(sample) < limits.MEGABYTE else sample)[1]
-    return encoding.removesuffix("-le")  # it calls all UTF-16 so, and the mark gives the byte order
 
 
 def _whole_lines(sample: bytes) -> bytes:

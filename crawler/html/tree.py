@@ -43,7 +43,12 @@ def build_tree(html: str) -> Element:
 
 def _parser(target: object = None) -> etree.HTMLParser:
     return etree.HTMLParser(
-        encoding="utf-8", huge_tree=True, remove_comments=True, collect_ids=False, target=target
+        encoding="utf-8",
+        huge_tree=True,
+        remove_comments=True,
+        remove_pis=True,  # before libxml2 2.14, Word's `<?xml:namespace ... />` became a node amid the text
+        collect_ids=False,
+        target=target,
     )
 
 

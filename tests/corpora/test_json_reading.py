@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 
 from pagekin.core import limits
 from pagekin.core.errors import InputError
-from pagekin.corpora.dates import iso_date
 from pagekin.corpora.fields import record_from
 from pagekin.corpora.inputs import read_inputs
 from pagekin.corpora.writers import write_jsonl
@@ -132,30 +131,3 @@ def test_an_exported_page_comes_back_the_same(tmp_path, fields):
     )
     [again], _ = read(tmp_path / "out.jsonl")
     assert (again.page, again.labels) == (record.page, record.labels)
-
-
-@pytest.mark.parametrize(
-    "spelled",
-    [
-        "2024-03-25T08:00:00+08:00",
-        "2024/3/25",
-        "2024年3月25日 8:00",
-        "20240325",
-        "25.03.2024",
-        "3/25/2024",
-        "25/3/2024",
-        "March 25th, 2024",
-        "Mon, 25 Mar 2024 08:00:00 GMT",
-        "25-Mar-2024",
-        "1711353600",
-        "1711353600000",
-        "45376",
-    ],
-)
-def test_dates(spelled):
-    assert iso_date(spelled) == "2024-03-25"
-
-
-@pytest.mark.parametrize("spelled", ["01/02/2024", "2024-02-30", "2024", "yesterday"])
-def test_a_doubtful_date_is_not_guessed(spelled):
-    assert iso_date(spelled) == ""

@@ -10,7 +10,7 @@ CSV = f"正文,类别\n{FIRST},体育\n{SECOND},科技\n"
 TABBED = f"体育\t{FIRST}\n科技\t{SECOND}\n"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk", "utf-16", "utf-16-be"])
 @pytest.mark.parametrize(
     ("name", "content"),
     [
@@ -32,9 +32,10 @@ def test_tables_as_people_save_them(tmp_path, name, content, encoding):
     assert labelled_texts(tmp_path / name, content.encode(encoding)) == EXPECTED
 
 
-def test_big5(tmp_path):
-    content = "內容,類別\n主隊在最後一分鐘進球,體育\n".encode("big5")
-    assert labelled_texts(tmp_path / "a.csv", content) == [("主隊在最後一分鐘進球", "體育")]
+@pytest.mark.parametrize("headings", ["內容,類別", "text,label"])
+@pytest.mark.parametrize("text", ["主隊在最後一分鐘進球", "恒生指數裏面的表現"])
+def test_big5_as_windows_writes_it(tmp_path, headings, text):
+    assert labelled_texts(tmp_path / "a.csv", f"{headings}\n{text},a\n".encode("cp950")) == [(text, "a")]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "gbk"])

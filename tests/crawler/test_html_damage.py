@@ -78,6 +78,10 @@ def test_a_huge_script_hides_nothing():
     assert parse_html(f"<p>one</p><script>{'x' * 11_000_000}</script><p>two</p>").text == "one\ntwo"
 
 
+def test_an_instruction_that_word_left_hides_nothing():
+    assert parse_html("<p>会议决定<?xml:namespace prefix = o />明年开工</p>").text == "会议决定明年开工"
+
+
 def test_a_nul_byte_leaves_no_trace():
     assert parse_html(b"<p>one\0</p><p>two</p>").text == "one\ntwo"
 
