@@ -3,12 +3,13 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from pagekin.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from pagekin.classifier.range_knn import RangeKNN
     from pagekin.collection import Collection
     from pagekin.core.errors import PagekinError
 
-__version__ = "0.1.0"
 __all__ = ["Collection", "PagekinError", "RangeKNN"]
 
 # Loaded on first use: the command line must not pay for scikit-learn.

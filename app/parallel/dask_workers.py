@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 
-import pagekin
 from pagekin.core.errors import PagekinError, UsageError
-from pagekin.parallel.workers import map_ahead
+from pagekin.parallel.ahead import map_ahead
+from pagekin.version import __version__
 
 CONNECT_SECONDS = 5
 WORKER_SECONDS = 30  # how long a cluster may be without any worker
@@ -36,7 +36,7 @@ def map_on_cluster(address: str, task: Callable, blocks: Iterable) -> Iterator:
             number, block = numbered
             slots = [worker for worker, count in sorted(client.nthreads().items()) for _ in range(count)]
             place = {"workers": slots[number % len(slots)], "allow_other_workers": True} if slots else {}
-            return client.submit(_work, pagekin.__version__, shared, _packed(block), pure=False, **place)
+            return client.submit(_work, __version__, shared, _packed(block), pure=False, **place)
 
         yield from map_ahead(
             submit, enumerate(blocks), 2 * threads + 1, lambda job: _result(client, address, job)
@@ -49,7 +49,7 @@ def _packed(value: Any) -> np.ndarray:
 
 
 def _work(version: str, task: Callable, block: np.ndarray) -> bytes:
-    _check_version("A worker that joined", pagekin.__version__, version)
+    _check_version("A worker that joined", __version__, version)
     return pickle.dumps(task(pickle.loads(block.data)))
 
 
@@ -76,7 +76,7 @@ def _check_workers(client: Any, address: str) -> int:
     # A function of the standard library, which a worker can run even if it lacks pagekin.
     for worker, version in client.run(resolve_name, "pagekin:__version__", on_error="return").items():
         if not isinstance(version, OSError):  # a worker that has just died is no obstacle
-            _check_version(f"The worker {worker}", version, pagekin.__version__)
+            _check_version(f"The worker {worker}", version, __version__)
     return threads
 
 

@@ -2,7 +2,6 @@
 
 import os
 import signal
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from itertools import chain, islice
 from typing import Any, TypeVar
 
 from pagekin.core.errors import PagekinError
+from pagekin.parallel.ahead import map_ahead
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -127,20 +127,3 @@ class Workers:
 
             return map_on_cluster(self.scheduler, task, map(load, blocks) if load else blocks)
         return map_blocks((lambda block: task(load(block))) if load else task, blocks, self.jobs, threads)
-
-
-def map_ahead(
-    submit: Callable[[Item], Future], blocks: Iterable[Item], ahead: int, result: Callable = Future.result
-) -> Iterator:
-    """Each block's result in order, with at most `ahead` further blocks under way."""
-    pending: deque[Future] = deque()
-    try:
-        for block in blocks:
-            pending.append(submit(block))
-            if len(pending) > ahead:
-                yield result(pending.popleft())
-        while pending:
-            yield result(pending.popleft())
-    finally:
-        for future in pending:
-            future.cancel()

@@ -10,11 +10,11 @@ from pagekin.core.page import Page
 from pagekin.corpora.sample_site import articles
 from pagekin.indexer.analysis.terms import Field, fields_of
 from pagekin.indexer.arrayfile import ArrayFile, write_arrays
-from pagekin.indexer.codec.searchers import weighted_searcher
 from pagekin.indexer.index.building import build_segment
 from pagekin.indexer.index.counts import segment_counts
 from pagekin.models.predicting import load_model
 from support.topics import pagekin_json, topic_page, topic_pages, trained, write_jsonl
+from support.weighted_postings import weighted_searcher
 
 TOPICS = {"sports/football": 30, "sports/tennis": 30, "food": 30}
 

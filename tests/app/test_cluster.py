@@ -62,7 +62,7 @@ def test_predictions_equal_the_local_ones_even_if_workers_are_killed(client, tra
 
 
 def test_a_worker_with_another_version_is_refused(client, trained, monkeypatch):
-    monkeypatch.setattr(pagekin, "__version__", "99")
+    monkeypatch.setattr(jobs_cluster, "__version__", "99")
     with pytest.raises(PagekinError, match=r"has pagekin \d.*this is pagekin 99"):
         trained.reclassify(scheduler=client.scheduler.address)
     assert predictions(trained) == {}

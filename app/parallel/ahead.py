@@ -1,0 +1,25 @@
+"""Keeps a bounded number of blocks under way, for local and Dask workers alike."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+
+def map_ahead(
+    submit: Callable[[Item], Future], blocks: Iterable[Item], ahead: int, result: Callable = Future.result
+) -> Iterator:
+    """Each block's result in order, with at most `ahead` further blocks under way."""
+    pending: deque[Future] = deque()
+    try:
+        for block in blocks:
+            pending.append(submit(block))
+            if len(pending) > ahead:
+                yield result(pending.popleft())
+        while pending:
+            yield result(pending.popleft())
+    finally:
+        for future in pending:
+            future.cancel()
