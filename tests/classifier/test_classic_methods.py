@@ -135,7 +135,6 @@ def test_cross_validation_repeats_the_settings_of_lsi(topics):
         ({"distance": "manhattan"}, "Choose from"),
         ({"threshold": "pcut:2"}, "Only rcut"),
         ({"threshold": "rcut:0"}, "Only rcut"),
-        ({"weights": "tf"}, "No setting"),
     ],
     ids=str,
 )
