@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pagekin.classifier.features.reduct import CANDIDATES_A_TERM, reduct
 from pagekin.classifier.features.term_scores import BY_CLASS, FAVOUR_RARE_TERMS, OF_VECTORS, OVERALL, SCORES
 from pagekin.classifier.features.vectoriser import Vectoriser
 from pagekin.classifier.training.examples import Examples
@@ -13,6 +14,7 @@ from pagekin.core.errors import InputError, UsageError
 from pagekin.indexer.analysis.terms import Field, fields_of
 from pagekin.indexer.index.counts import TermCounts
 
+SELECTIONS = (*SCORES, "reduct", "lsi")
 LEAST_PAGES = 5  # under a score that favours rare terms, rarer ones rank last
 MOST_DIMENSIONS = 1000
 _LSI_TERMS = 30_000  # the commonest, which bounds the size of the basis
@@ -29,8 +31,8 @@ class Selection(NamedTuple):
         if not match:
             raise UsageError(f"A selection is NAME:COUNT, such as chi2:2000, not {text!r}.")
         score, combine, size = match[1], match[2], int(match[3])
-        if score not in (*SCORES, "lsi"):
-            raise UsageError(f"No selection is called {score!r}. Choose from: {', '.join(SCORES)}, lsi.")
+        if score not in SELECTIONS:
+            raise UsageError(f"No selection is called {score!r}. Choose from: {', '.join(SELECTIONS)}.")
         if combine and score not in BY_CLASS:
             raise UsageError(f"{score} is not a score for each class, so it takes no -{combine}.")
         if score == "lsi" and size > MOST_DIMENSIONS:
@@ -68,6 +70,11 @@ def select(text: str, examples: Examples, vectoriser: Vectoriser) -> np.ndarray:
     """The terms to keep, ascending."""
     score, combine, size = Selection("df", "", _LSI_TERMS) if lsi_dimensions(text) else Selection.parse(text)
     table = examples.table
+    if score == "reduct":
+        best = ranking("chi2", table.chi_square().max(axis=1), table.frequencies)[: CANDIDATES_A_TERM * size]
+        return np.sort(
+            best[reduct(examples.counts.matrix[:, table.columns[best]].tocsc(), examples.targets, size)]
+        )
     if len(table.columns) <= size:
         return np.arange(len(table.columns))
     values, sizes = term_scores(score, examples, vectoriser), table.class_sizes

@@ -18,6 +18,7 @@ METHODS = {
     "rocchio": ("centroid", "Rocchio"),
     "bayes": ("bayes", "Bayes"),
     "shrinkage": ("bayes", "Shrinkage"),
+    "hmm": ("hmm", "Hmm"),
     "svm": ("discriminants", "Svm"),
     "maxent": ("discriminants", "Maxent"),
     "llsf": ("discriminants", "Llsf"),
