@@ -9,7 +9,7 @@ from scipy import sparse
 
 from pagekin.classifier.compiled import inlined, kernel
 
-CANDIDATES_A_TERM = 4
+CANDIDATES_A_TERM = 2  # among more, rare terms that settle a page or two crowd out the telling ones
 
 
 def reduct(held: sparse.csc_array, targets: np.ndarray, size: int) -> list[int]:
@@ -22,7 +22,7 @@ def reduct(held: sparse.csc_array, targets: np.ndarray, size: int) -> list[int]:
     while len(kept) < min(size, held.shape[1]):
         gains = _gains(offsets, holders, blocks, moments)
         if not gains.any():  # the reduct is whole, but a page that holds none of it would be unknown
-            gains = bare @ held > 0
+            gains = bare @ (held > 0) / np.maximum(np.diff(offsets), 1)
         if not gains.any():
             break
         kept.append(term := int(gains.argmax()))
@@ -41,7 +41,11 @@ def _is_pure(count: int, total: int, squares: int) -> bool:
 
 @kernel
 def _gains(offsets: np.ndarray, holders: np.ndarray, blocks: np.ndarray, moments: np.ndarray) -> np.ndarray:
-    """The pages that each term would add to the positive region, plus a half if it splits a mixed block."""
+    """The pages that each term would add to the positive region.
+
+    Fractions settle ties: for a term that splits a mixed block at all, then for one that settles more of the
+    pages that hold it, since rules and neighbours cannot use a term's absence.
+    """
     whole, part = np.zeros_like(moments), np.zeros_like(moments)
     for page in range(len(blocks)):
         for n in range(3):
@@ -59,7 +63,9 @@ def _gains(offsets: np.ndarray, holders: np.ndarray, blocks: np.ndarray, moments
         for block in touched[:count]:
             pages, total, squares = part[block, 0], part[block, 1], part[block, 2]
             rest = whole[block, 0] - pages
-            gains[term] += pages * _is_pure(pages, total, squares)
+            gains[term] += (
+                pages * _is_pure(pages, total, squares) * (1 + 0.25 / (offsets[term + 1] - offsets[term]))
+            )
             gains[term] += rest * _is_pure(rest, whole[block, 1] - total, whole[block, 2] - squares)
             splits |= rest > 0
             part[block] = 0

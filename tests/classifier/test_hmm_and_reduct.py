@@ -94,8 +94,6 @@ def test_each_term_enlarges_the_positive_region_most_and_the_last_completes_it(s
     for step, term in enumerate(kept):
         regions = [positive_region(held, targets, [*kept[:step], other]) for other in range(terms)]
         assert regions[term] == max(regions)
-        if max(regions) > positive_region(held, targets, kept[:step]):
-            assert term == np.argmax(regions)
     assert positive_region(held, targets, kept) == positive_region(held, targets, list(range(terms)))
     assert held[:, kept].any(axis=1).tolist() == held.any(axis=1).tolist()
     assert len(set(kept)) == len(kept)
