@@ -16,7 +16,6 @@ from typing import Any
 from pagekin.collection import Collection
 from pagekin.core.explanation import Explanation
 from pagekin.corpora.sample_site import Article, articles, write_site
-from pagekin.models.why import why
 
 _NOTICE = "The sample site is model-written and model-labelled, so it says nothing about accuracy."
 _EVERY = 3  # one article in this many is left for the model
@@ -60,7 +59,7 @@ def _run(collection: Collection, root: str) -> Demo:
     collection.train()
     collection.reclassify()
     pages = [collection.page(root + each.path) for each in others[:: len(others) // _EXAMPLES]]
-    first = why(collection, pages[0])
+    first = collection.explain(pages[0].id)
     assert first.explanation
     examples = [Example(page.id, page.title, page.predicted, page.confidence or 0.0) for page in pages]
     return Demo(crawled.stored, labelled.labelled, examples, first.explanation)

@@ -1,4 +1,4 @@
-"""A trained classifier with the record of its pages, and its file."""
+"""A trained model, and its file. It classifies and explains without a collection."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,67 +10,74 @@ from scipy import sparse
 from pagekin.classifier.decision.blend import Blend
 from pagekin.classifier.decision.calibration import Calibration
 from pagekin.classifier.decision.thresholds import Cut
+from pagekin.classifier.evaluation.metrics import precision_curve
 from pagekin.classifier.features.vectoriser import Vectoriser
+from pagekin.classifier.inference.overlay import Overlay
+from pagekin.classifier.inference.scoring import score
 from pagekin.classifier.knn.inverted_file import InvertedFile
 from pagekin.classifier.knn.neighbours import ReferenceSet
 from pagekin.classifier.knn.range_index import RangeIndex
 from pagekin.classifier.methods import method_named
 from pagekin.classifier.settings import Settings
+from pagekin.classifier.training.checking import check_settings
+from pagekin.classifier.training.examples import Examples
 from pagekin.classifier.training.fitting import Fit
-from pagekin.classifier.training.train import Classifier
-from pagekin.core.errors import RETRAIN
+from pagekin.classifier.training.train import Classifier, Trained
+from pagekin.classifier.training_pages import TrainingPages
+from pagekin.core.errors import RETRAIN, UsageError
+from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.arrayfile import ArrayFile, prefixed, within, write_arrays
+from pagekin.indexer.index.counts import TermCounts
 from pagekin.indexer.index.lexicon import Lexicon
-
-
-class TrainingPages(NamedTuple):
-    """The labelled pages as they were at training, by ascending key."""
-
-    pages: np.ndarray
-    versions: np.ndarray
-    label_sets: np.ndarray
-    sampled_out: np.ndarray  # left out to bound memory
-    examples: np.ndarray  # the places in these arrays of the pages that were trained on
 
 
 class HeldOutPredictions(NamedTuple):
     """What fits that never saw a page's label made of it."""
 
-    pages: np.ndarray
-    own: np.ndarray  # the probability of its given label; the least, if it has several
-    best_class: np.ndarray
-    best: np.ndarray
+    rows: np.ndarray  # among the training examples
+    given_probability: np.ndarray  # the least, if the page has several labels
+    top_class: np.ndarray
+    confidence: np.ndarray
+    right: np.ndarray  # whether the top class is among the page's labels
+
+    @classmethod
+    def of(cls, rows: np.ndarray, shares: np.ndarray, targets: np.ndarray) -> "HeldOutPredictions":
+        top = shares.argmax(axis=1).astype(np.int32)
+        given = np.where(targets, shares, 1).min(axis=1)
+        return cls(rows, given, top, shares.max(axis=1), targets[np.arange(len(top)), top])
 
 
 @dataclass
 class Model:
     classifier: Classifier
-    categories: np.ndarray  # each class's key in the catalog
-    lexicon: Lexicon
-    roster: TrainingPages
-    doubts: HeldOutPredictions
-    curve: np.ndarray  # see metrics.precision_curve
-    analysis: str
+    classes: list[str]  # as they were named at training
+    analysis: Analysis
+    lexicon: Lexicon  # spells the classifier's terms
+    held_out: HeldOutPredictions
     min_confidence: float = 0.0
+    training_pages: TrainingPages | None = None
+
+    @classmethod
+    def of(cls, trained: Trained, examples: Examples, analysis: Analysis, lexicon: Lexicon) -> "Model":
+        rows = trained.held_rows
+        held_out = HeldOutPredictions.of(rows, trained.held_shares, examples.targets[rows])
+        return cls(trained.classifier, examples.classes, analysis, lexicon, held_out)
 
     @property
-    def neighbour_places(self) -> np.ndarray:
-        """The place in the roster of each page of the model's segment."""
-        references = self.classifier.fit.references
-        return self.roster.examples[references.index.rows if references else slice(0)]
+    def curve(self) -> np.ndarray:
+        return precision_curve(self.held_out.confidence, self.held_out.right)
 
     def save(self, path: Path) -> None:
         own, fit = self.classifier, self.classifier.fit
         parts = {
             "vectoriser": vars(fit.vectoriser),
             "method": vars(fit.method),
-            "blend": vars(own.blend),
+            "blend": {"biases": own.blend.biases},
             "calibration": vars(own.calibration),
             "cut": vars(own.cut),
-            "roster": self.roster._asdict(),
-            "doubts": self.doubts._asdict(),
+            "held_out": self.held_out._asdict(),
             "lexicon": {"letters": self.lexicon.letters, "ends": self.lexicon.ends},
-            "model": {"categories": self.categories, "curve": self.curve},
+            "training_pages": self.training_pages._asdict() if self.training_pages else {},
         }
         if fit.references:
             index, classes = fit.references.index, fit.references.page_classes
@@ -80,47 +87,64 @@ class Model:
             name: array for part, group in parts.items() for name, array in prefixed(group, part).items()
         }
         meta = {
+            "classes": self.classes,
+            "analysis": self.analysis.as_dict(),
             "settings": own.settings.as_dict(),
             "several_labels": own.several_labels,
-            "analysis": self.analysis,
+            "blend": own.blend.weights,
             "min_confidence": self.min_confidence,
         }
         write_arrays(path, arrays, meta)
 
     @classmethod
     def load(cls, path: Path) -> "Model":
+        """Checksums prove only that a file is whole, so the model must also score a page."""
         file = ArrayFile(path, RETRAIN)
         file.verify()
         try:
-            return cls._read(file)
-        except (KeyError, TypeError, ValueError, IndexError) as error:
+            model = cls._read(file)
+            check_settings(model.classifier.settings)
+            model._score_a_page()
+        except (LookupError, TypeError, ValueError, AttributeError, OverflowError, UsageError) as error:
             raise file.damaged() from error
+        return model
 
     @classmethod
     def _read(cls, file: ArrayFile) -> "Model":
         def part(name: str) -> dict[str, np.ndarray]:
             return within(file.arrays, name)
 
-        settings, categories = Settings.from_dict(file.meta["settings"]), part("model")["categories"]
-        kind, vectoriser = method_named(settings.method), Vectoriser(**part("vectoriser"))
-        references = None
+        meta, classes = file.meta, list(map(str, file.meta["classes"]))
+        settings, vectoriser = Settings.from_dict(meta["settings"]), Vectoriser(**part("vectoriser"))
+        kind, references = method_named(settings.method), None
         if kind.uses_neighbours:
             inverted, pages = InvertedFile.of(part("segment")), part("pages")
             entries = np.ones(len(pages["classes"]), bool), pages["classes"], pages["offsets"]
-            classes = sparse.csr_array(entries, shape=(inverted.page_count, len(categories)))
-            classes.check_format(full_check=True)
+            page_classes = sparse.csr_array(entries, shape=(inverted.page_count, len(classes)))
+            page_classes.check_format(full_check=True)
             if not inverted.is_sound() or inverted.term_count != len(vectoriser.keys):
                 raise ValueError("an index points outside its array")
-            references = ReferenceSet(RangeIndex(inverted, pages["rows"]), classes)
+            references = ReferenceSet(RangeIndex(inverted, pages["rows"]), page_classes)
         classifier = Classifier(
             settings,
-            file.meta["several_labels"],
+            bool(meta["several_labels"]),
             Fit(vectoriser, kind(**part("method")), references),
-            Blend(**part("blend")),
+            Blend(meta["blend"], **part("blend")),
             Calibration(**part("calibration")),
             Cut(**part("cut")),
         )
-        lexicon = Lexicon(vectoriser.keys, **part("lexicon"))
-        roster, doubts = TrainingPages(**part("roster")), HeldOutPredictions(**part("doubts"))
-        stored = part("model")["curve"], file.meta["analysis"], file.meta["min_confidence"]
-        return cls(classifier, categories, lexicon, roster, doubts, *stored)
+        return cls(
+            classifier,
+            classes,
+            Analysis(**meta["analysis"]),
+            Lexicon(vectoriser.keys, **part("lexicon")),
+            HeldOutPredictions(**part("held_out")),
+            float(meta["min_confidence"]),
+            TrainingPages(**tied) if (tied := part("training_pages")) else None,
+        )
+
+    def _score_a_page(self) -> None:
+        keys = self.lexicon.keys[:8]
+        counts = TermCounts(keys, sparse.csr_array(np.ones((1, len(keys)), np.uint8)), np.empty((1, 0)))
+        shares = score(self.classifier, Overlay.unchanged(self.classes), counts, exact=False).shares
+        self.classifier.cut.labels(shares, self.classes)

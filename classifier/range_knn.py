@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from pagekin.classifier.features.vectors import unit_length
 from pagekin.classifier.knn.budget import SAMPLE_PAGES, choose_budget
+from pagekin.classifier.knn.neighbours import LabelledNeighbours
 from pagekin.classifier.knn.range_index import Budget, Neighbours, RangeIndex
 
 _BLOCK_ROWS = 8192
@@ -46,7 +47,8 @@ class RangeKNN(ClassifierMixin, BaseEstimator):
         self.classes_, classes = np.unique(y, return_inverse=True)
         vectors = _unit_vectors(X)
         self.index_ = RangeIndex.build(vectors, classes)
-        self.page_classes_ = classes[self.index_.rows]
+        entries = np.ones(len(classes), bool), classes[self.index_.rows], np.arange(len(classes) + 1)
+        self.page_classes_ = sparse.csr_array(entries)
         self.priors_ = np.bincount(classes) / len(classes)
         self.budget_ = None if self.exact else self._choose_budget(k)
         return self
@@ -96,9 +98,8 @@ class RangeKNN(ClassifierMixin, BaseEstimator):
         return Neighbours(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _vote(self, found: Neighbours) -> np.ndarray:
-        rows, classes = len(found.pages), len(self.classes_)
-        cells = self.page_classes_[found.pages] + np.arange(rows)[:, None] * classes
-        votes = np.bincount(cells.ravel(), found.similarities.ravel(), rows * classes).reshape(rows, classes)
+        neighbours = LabelledNeighbours(found.pages, found.similarities, self.page_classes_)
+        votes = neighbours.shares(found.similarities).astype(np.float64)
         votes[found.pages[:, 0] < 0] = self.priors_
         return votes / np.einsum("nc->n", votes)[:, None]
 
@@ -110,11 +111,13 @@ class RangeKNN(ClassifierMixin, BaseEstimator):
         return Neighbours(next(kept), next(kept), found.ranges)
 
     def _choose_budget(self, k: int) -> Budget | None:
-        pages = np.random.default_rng(0).permutation(len(self.page_classes_))[:SAMPLE_PAGES]
+        pages = np.random.default_rng(0).permutation(len(self.index_.rows))[:SAMPLE_PAGES]
         return choose_budget(
             self.index_,
             lambda budget: self._others(pages, k, budget),
-            lambda found: float(np.mean(self._vote(found).argmax(axis=1) == self.page_classes_[pages])),
+            lambda found: float(
+                np.mean(self._vote(found).argmax(axis=1) == self.page_classes_.indices[pages])
+            ),
             _ACCURACY_TOLERANCE,
         )
 

@@ -1,9 +1,7 @@
 """Everything that decides a model besides its pages."""
 
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
-
-from pagekin.core.errors import UsageError
 
 LARGEST_K = 1000
 FIELD_NAMES = ("text", "title", "headings", "url", "opening", "pairs")
@@ -34,10 +32,6 @@ class Settings:
     def chosen(cls, **options: Any) -> "Settings":
         """From a user's options, where None leaves the choice to `train`."""
         given = {name: value for name, value in options.items() if value is not None}
-        if not 1 <= given.get("k", 1) <= LARGEST_K:
-            raise UsageError(f"k must be from 1 to {LARGEST_K}.")
-        if unknown := given.keys() - {own.name for own in fields(cls)}:
-            raise UsageError(f"No setting is called {min(unknown)!r}. See docs/methods.md.")
         if given.get("select", "").startswith("lsi:") and given.get("method", "knn") == "knn":
             given["method"] = "lsi"  # the same votes, but found by a dense scan
         return cls(**given, given=tuple(given))

@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 
 from pagekin.classifier.evaluation.metrics import wilson_interval
+from pagekin.classifier.training_pages import TrainingPages
 from pagekin.core.errors import RETRAIN, DamagedError
-from pagekin.indexer.arrayfile import ArrayFile
+from pagekin.indexer.analysis.settings import Analysis
+from pagekin.indexer.arrayfile import ArrayFile, within
 from pagekin.indexer.catalog.database import FORMAT
 from pagekin.labels.labelled import Labelled
-from pagekin.models.freshness import Freshness
+from pagekin.models.freshness import Freshness, model_path
 from pagekin.store.store import Store
 
 
@@ -99,14 +101,13 @@ def audit_score(store: Store) -> AuditScore | None:
 
 def _model_info(store: Store, labelled: Labelled) -> ModelInfo:
     key, name, report, created = store.catalog.models.get()
-    file = ArrayFile(store.models_folder / name, RETRAIN)
-    file.verify("roster.", "model.")
-    freshness = Freshness.of(
-        labelled, *(file.arrays[f"roster.{n}"] for n in ("pages", "versions", "label_sets"))
-    )
+    file = ArrayFile(model_path(store, name), RETRAIN)
+    file.verify("training_pages.")
+    trained = TrainingPages(**within(file.arrays, "training_pages"))
+    freshness = Freshness.of(labelled, trained)
     names = store.catalog.categories.names()
-    is_new = not set(labelled.classes) <= {names[key] for key in file.arrays["model.categories"].tolist()}
-    due = freshness.is_due or is_new or file.meta["analysis"] != labelled.snapshot.analysis
+    is_new = not set(labelled.classes) <= {names[key] for key in trained.categories.tolist()}
+    due = freshness.is_due or is_new or Analysis(**file.meta["analysis"]) != store.catalog.analysis
     accuracy = report["held_out"] and report["held_out"]["accuracy"]
     return ModelInfo(key, report["method"], created, report["pages"], accuracy, freshness.changes, due)
 

@@ -100,11 +100,20 @@ class ModelMethods(Base):
         """An answer a page, in order. An input may be a URL. Unreadable input raises, unless `on_skip`."""
         from pagekin.ingest.inputs import refuse
         from pagekin.models.classify import ClassifyOptions, classify
+        from pagekin.models.predicting import load_predictor
+        from pagekin.parallel.workers import Workers
 
         options = ClassifyOptions(exact, explain, min_confidence, precision)
+        items, workers = read_inputs(inputs, reading, fetch=True), Workers(jobs, scheduler)
         return classify(
-            self.store, read_inputs(inputs, reading, fetch=True), options, on_skip or refuse, jobs, scheduler
+            load_predictor(self.store), items, options, on_skip or refuse, workers, self.store.catalog
         )
+
+    def explain(self, page: str) -> Classified:
+        """What the current model says of the stored page with this id or URL, and why."""
+        from pagekin.models.classify import explain_stored
+
+        return explain_stored(self.store, page)
 
     def evaluate(
         self,

@@ -55,12 +55,3 @@ class Labelled:
 
     def labels(self, places: np.ndarray) -> list[tuple[str, ...]]:
         return [self.names[key] for key in self.given.label_sets[places].tolist()]
-
-    def targets(self, places: np.ndarray, classes: list[str]) -> np.ndarray:
-        """A row a page and a column a class. A name that repeats takes its first column."""
-        columns = {name: column for column, name in reversed(list(enumerate(classes)))}
-        sets, numbers = np.unique(self.given.label_sets[places], return_inverse=True)
-        table = np.zeros((len(sets), len(classes)), bool)
-        for row, key in enumerate(sets.tolist()):
-            table[row, [columns[name] for name in self.names[key]]] = True
-        return table[numbers]

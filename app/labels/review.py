@@ -60,18 +60,18 @@ def draw_audit(store: Store, size: int, seed: int | None = None) -> list[ReviewI
 
 def _suspects(store: Store, labelled: Labelled, limit: int) -> list[Guess]:
     predictor = load_predictor(store)
-    roster, doubts, given = predictor.model.roster, predictor.model.doubts, labelled.given
-    places, _ = Freshness.of(labelled, roster.pages, roster.versions, roster.label_sets)
+    trained, held, given = predictor.model.training_pages, predictor.model.held_out, labelled.given
+    assert trained
+    places, pages = Freshness.of(labelled, trained).places, trained.keys_of(held.rows)
     # A label that was confirmed since training is suspect no more.
     unchecked = (places >= 0) & (
         given.batches <= store.catalog.models.get(predictor.key).report["last_batch"]
     )
-    found = np.flatnonzero(
-        np.isin(doubts.pages, given.pages[unchecked]) & (doubts.own < np.minimum(doubts.best, 0.5))
-    )
-    found = found[np.argsort(doubts.own[found], kind="stable")[:limit]]
+    doubted = held.given_probability < np.minimum(held.confidence, 0.5)
+    found = np.flatnonzero(np.isin(pages, given.pages[unchecked]) & doubted)
+    found = found[np.argsort(held.given_probability[found], kind="stable")[:limit]]
     names = predictor.overlay.names
-    return [(int(doubts.pages[n]), (names[doubts.best_class[n]],), float(doubts.best[n])) for n in found]
+    return [(int(pages[n]), (names[held.top_class[n]],), float(held.confidence[n])) for n in found]
 
 
 def _worth_labelling(store: Store, labelled: Labelled, limit: int) -> list[Guess]:

@@ -1,15 +1,19 @@
-"""`classify`: answers for pages that are not stored."""
+"""`classify`: answers, with their reasons, for new pages and for stored ones."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
+import numpy as np
+
 from pagekin.classifier.evaluation.metrics import check_thresholds, threshold_for
 from pagekin.classifier.inference.explaining import explain
 from pagekin.classifier.inference.predictor import Answers, Predictor
+from pagekin.core.errors import NotFoundError
 from pagekin.core.explanation import Explanation
 from pagekin.core.page import Record, Skip
-from pagekin.indexer.index.counts import segment_counts
+from pagekin.indexer.catalog.catalog import Catalog
+from pagekin.indexer.index.counts import TermCounts, segment_counts, snapshot_counts
 from pagekin.ingest.analysing import analyse_block
 from pagekin.ingest.parsing import record_size
 from pagekin.models.predicting import load_predictor
@@ -46,35 +50,55 @@ class ClassifyOptions:
 
 
 def classify(
-    store: Store,
+    predictor: Predictor,
     items: Iterable[Record | Skip],
     options: ClassifyOptions,
     on_skip: Callable[[Skip], None],
-    jobs: int | None = None,
-    scheduler: str | None = None,
+    workers: Workers,
+    catalog: Catalog | None = None,
 ) -> Iterator[Classified]:
-    """In input order."""
-    predictor = load_predictor(store)
-    threshold, task = options.threshold(predictor), partial(analyse_block, store.catalog.analysis)
-    for pages, segment, skips in Workers(jobs, scheduler).map(task, in_blocks(items, record_size)):
+    """In input order. With a catalog, explanations also give their neighbours' ids and titles."""
+    options = ClassifyOptions(options.exact, options.explain, options.threshold(predictor))
+    task = partial(analyse_block, predictor.model.analysis)
+    for pages, segment, skips in workers.map(task, in_blocks(items, record_size)):
         for skip in skips:
             on_skip(skip)
-        answers = predictor.predict(segment_counts(segment), options.exact, threshold)
-        confidences, scores = (
-            answers.confidences.astype(float).round(4).tolist(),
-            predictor.top_scores(answers),
+        yield from _classify_counts(predictor, segment_counts(segment), pages, options, catalog)
+
+
+def explain_stored(store: Store, reference: str) -> Classified:
+    """What the current model says of a stored page, and why."""
+    predictor, snapshot, catalog = load_predictor(store), store.snapshot(), store.catalog
+    key = catalog.pages.key_of(reference)
+    rows = snapshot.rows_of(np.array([key]))
+    if rows[0] < 0:
+        raise NotFoundError(f"The page {reference!r} is not in the index. `pagekin search` lists ids.")
+    counts, page = snapshot_counts(snapshot, rows), (catalog.pages.ids([key])[key], "", ())
+    return next(_classify_counts(predictor, counts, [page], ClassifyOptions(explain=True), catalog))
+
+
+def _classify_counts(
+    predictor: Predictor,
+    counts: TermCounts,
+    pages: list[tuple[str, str, tuple[str, ...]]],
+    options: ClassifyOptions,
+    catalog: Catalog | None,
+) -> Iterator[Classified]:
+    answers = predictor.predict(counts, options.exact, options.min_confidence)
+    confidences, scores = answers.confidences.astype(float).round(4).tolist(), predictor.top_scores(answers)
+    for row, (page_id, place, given) in enumerate(pages):
+        explanation = _explanation(predictor, answers, row, catalog) if options.explain else None
+        reason = answers.reasons.get(row, "")
+        yield Classified(
+            page_id, answers.labels[row], confidences[row], scores[row], reason, given, place, explanation
         )
-        for row, (page_id, place, given) in enumerate(pages):
-            explanation = _explanation(store, predictor, answers, row) if options.explain else None
-            reason = answers.reasons.get(row, "")
-            yield Classified(
-                page_id, answers.labels[row], confidences[row], scores[row], reason, given, place, explanation
-            )
 
 
-def _explanation(store: Store, predictor: Predictor, answers: Answers, row: int) -> Explanation:
+def _explanation(predictor: Predictor, answers: Answers, row: int, catalog: Catalog | None) -> Explanation:
     explanation, keys = explain(predictor, answers.scored, row)
-    catalog, copied = store.catalog, int(answers.copied[row])
+    if catalog is None:
+        return explanation
+    copied = int(answers.copied[row])
     with catalog.db.read():
         pages, labels = catalog.pages.get([*keys, copied]), catalog.labels.of(keys)
     for neighbour, key in zip(explanation.neighbours, keys, strict=True):

@@ -12,8 +12,8 @@ import numpy as np
 from pagekin.classifier.evaluation.comparing import ComparisonRow, Split, compare_settings, part_of
 from pagekin.classifier.methods import METHODS, method_named
 from pagekin.classifier.settings import Settings
+from pagekin.classifier.training.checking import check_settings
 from pagekin.classifier.training.examples import Examples
-from pagekin.classifier.training.train import check_settings
 from pagekin.core.errors import InputError, UsageError
 from pagekin.core.labels import deepest
 from pagekin.core.page import Record, Skip

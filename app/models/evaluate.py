@@ -10,7 +10,7 @@ from pagekin.classifier.evaluation.metrics import Evaluation, evaluate_labels
 from pagekin.core.errors import InputError
 from pagekin.core.labels import deepest
 from pagekin.core.page import Record, Skip
-from pagekin.parallel.workers import Progress, no_progress
+from pagekin.parallel.workers import Progress, Workers, no_progress
 from pagekin.store.store import Store
 
 
@@ -23,10 +23,12 @@ def evaluate(
     progress: Progress = no_progress,
 ) -> Evaluation:
     from pagekin.models.classify import ClassifyOptions, classify
+    from pagekin.models.predicting import load_predictor
 
     spellings = {name.casefold(): name for name in store.catalog.categories.names().values()}
     ids, given, predicted, confidences, unlabelled = [], [], [], [], 0
-    for answer in classify(store, items, ClassifyOptions(exact, min_confidence=min_confidence), on_skip):
+    options = ClassifyOptions(exact, min_confidence=min_confidence)
+    for answer in classify(load_predictor(store), items, options, on_skip, Workers()):
         if not answer.given:
             unlabelled += 1
             continue

@@ -1,29 +1,44 @@
 """Compares the labels as they stand with those that a model was trained on."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from pagekin.classifier.training_pages import TrainingPages
+from pagekin.core.errors import RETRAIN
+from pagekin.indexer.arrayfile import ArrayFile, write_arrays
 from pagekin.indexer.ragged import locate
 from pagekin.labels.labelled import Labelled
+from pagekin.store.format_1_model import convert_model
+from pagekin.store.store import Store
 
 _DUE_SHARE = 0.05
 
 
+def model_path(store: Store, name: str) -> Path:
+    """Where a model's file lies. One of format 1 is converted first."""
+    file = ArrayFile(store.models_folder / name, RETRAIN)
+    if "roster.pages" in file.arrays:
+        file.verify()
+        names = store.catalog.categories.names()
+        write_arrays(file.path, *convert_model(file.arrays, file.meta, names, store.catalog.analysis))
+    return file.path
+
+
 class Freshness(NamedTuple):
-    places: np.ndarray  # each labelled page's place in the roster, or -1 if it or its labels are new
-    standing: np.ndarray  # for each page of the roster, whether it is as it was
+    places: (
+        np.ndarray
+    )  # each labelled page's place among the training pages, or -1 if it or its labels are new
+    standing: np.ndarray  # for each training page, whether it is as it was
 
     @classmethod
-    def of(
-        cls, labelled: Labelled, pages: np.ndarray, versions: np.ndarray, label_sets: np.ndarray
-    ) -> "Freshness":
-        places = locate(pages, labelled.given.pages)
-        same = (versions[places] == labelled.column("versions")) & (
-            label_sets[places] == labelled.given.label_sets
-        )
+    def of(cls, labelled: Labelled, trained: TrainingPages) -> "Freshness":
+        places = locate(trained.pages, labelled.given.pages)
+        same = trained.versions[places] == labelled.column("versions")
+        same &= trained.label_sets[places] == labelled.given.label_sets
         places[~same] = -1
-        standing = np.zeros(len(pages), bool)
+        standing = np.zeros(len(trained.pages), bool)
         standing[places[places >= 0]] = True
         return cls(places, standing)
 

@@ -7,6 +7,7 @@ import numpy as np
 from pagekin.classifier.inference.overlay import Corrections, Fresh, Overlay
 from pagekin.classifier.inference.predictor import Predictor
 from pagekin.classifier.model import Model
+from pagekin.classifier.training.examples import targets_of
 from pagekin.classifier.training.fitting import reference_set
 from pagekin.core.errors import RETRAIN, NotFoundError
 from pagekin.indexer.catalog.labels import Origin
@@ -14,7 +15,7 @@ from pagekin.indexer.copies import Bands
 from pagekin.indexer.index.counts import segment_counts, snapshot_counts, spell
 from pagekin.indexer.index.snapshot import Snapshot
 from pagekin.labels.labelled import Labelled
-from pagekin.models.freshness import Freshness
+from pagekin.models.freshness import Freshness, model_path
 from pagekin.store.store import Store
 
 if TYPE_CHECKING:
@@ -25,8 +26,8 @@ _MOST_FRESH = 50_000  # the newest; past this, retraining is long overdue
 
 def load_model(store: Store, key: int | None = None) -> tuple[int, Model]:
     stored = store.catalog.models.get(key)
-    model = store.remember("model", stored.file, lambda: Model.load(store.models_folder / stored.file))
-    if model.analysis != store.catalog.analysis.digest:
+    model = store.remember("model", stored.file, lambda: Model.load(model_path(store, stored.file)))
+    if model.analysis != store.catalog.analysis:
         raise NotFoundError(f"The model was trained with other analysis settings. {RETRAIN}")
     return stored.key, model
 
@@ -37,7 +38,7 @@ def load_predictor(store: Store, key: int | None = None) -> Predictor:
     changes, snapshot = store.catalog.labels.changes, store.snapshot()
 
     def make() -> Predictor:
-        return Predictor(key, model, _overlay(store, snapshot, model))
+        return Predictor(model, _overlay(store, snapshot, model), key)
 
     return store.remember("predictor", (key, changes, snapshot.version), make)
 
@@ -45,17 +46,20 @@ def load_predictor(store: Store, key: int | None = None) -> Predictor:
 def _overlay(store: Store, snapshot: Snapshot, model: Model) -> Overlay:
     with store.catalog.db.read():
         labelled, known = Labelled.of(store, snapshot), store.catalog.categories.names()
-    roster, given = model.roster, labelled.given
-    places, standing = Freshness.of(labelled, roster.pages, roster.versions, roster.label_sets)
-    names = [known[key] for key in model.categories.tolist()]
+    trained, given = model.training_pages, labelled.given
+    if trained is None:
+        raise NotFoundError(f"The model was not trained in this collection. {RETRAIN}")
+    places, standing = Freshness.of(labelled, trained)
+    names = [known[key] for key in trained.categories.tolist()]
     names += sorted(set(labelled.classes) - set(names))
     in_use = np.isin(names, labelled.classes)
 
-    fresh = None
-    if model.classifier.fit.references:
+    live = fresh = None
+    if references := model.classifier.fit.references:
+        live = standing[trained.examples[references.index.rows]]
         # A page is heard if it, or a near-copy with its labels, is in the model and still stands.
-        heard = roster.sampled_out.copy()
-        heard[roster.examples] = True
+        heard = trained.sampled_out.copy()
+        heard[trained.examples] = True
         unheard = ~np.isin(labelled.copy_groups, labelled.copy_groups[(places >= 0) & heard[places]])
         if len(new := labelled.distinct(np.flatnonzero(unheard))):
             newest = np.sort(new[np.argsort(given.batches[new], kind="stable")[-_MOST_FRESH:]])
@@ -65,13 +69,13 @@ def _overlay(store: Store, snapshot: Snapshot, model: Model) -> Overlay:
     decisive = decisive[np.argsort(-given.batches[decisive], kind="stable")]
     sketches = snapshot.column("sketches", labelled.rows[decisive])
     corrections = Corrections(given.pages[decisive], labelled.labels(decisive), sketches, Bands.of(sketches))
-    return Overlay(names, in_use, standing[model.neighbour_places], fresh, corrections)
+    return Overlay(names, in_use, live, fresh, corrections if len(decisive) else None)
 
 
 def _fresh(model: Model, labelled: Labelled, places: np.ndarray, names: list[str]) -> Fresh:
     counts = snapshot_counts(labelled.snapshot, labelled.rows[places])
     vectors = model.classifier.fit.vectoriser.transform(counts, onto=counts.keys)
-    references = reference_set(vectors, labelled.targets(places, names), model.classifier.settings)
+    references = reference_set(vectors, targets_of(labelled.labels(places), names), model.classifier.settings)
     pages = labelled.given.pages[places][references.index.rows]
     return Fresh(spell(labelled.snapshot, counts.keys), references, pages)
 

@@ -7,7 +7,7 @@ from pagekin.classifier.features.term_scores import BY_CLASS, OF_VECTORS, OVERAL
 from pagekin.classifier.features.term_table import TermTable
 from pagekin.classifier.features.vectoriser import Vectoriser
 from pagekin.classifier.settings import Settings
-from pagekin.classifier.training.combinations import check_name
+from pagekin.classifier.training.checking import check_name
 from pagekin.core.errors import NotFoundError, UsageError
 from pagekin.core.explanation import Terms
 from pagekin.core.labels import clean_label, is_within

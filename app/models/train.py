@@ -12,14 +12,16 @@ from pagekin.classifier.evaluation.metrics import (
     Evaluation,
     check_thresholds,
     evaluate_labels,
-    precision_curve,
     threshold_for,
 )
-from pagekin.classifier.model import HeldOutPredictions, Model, TrainingPages
+from pagekin.classifier.model import Model
 from pagekin.classifier.settings import FIELD_NAMES, Settings
 from pagekin.classifier.training import train as training
-from pagekin.classifier.training.examples import Examples, assign_folds, has_several_labels, ranks_within
+from pagekin.classifier.training.checking import check_settings
+from pagekin.classifier.training.examples import Examples, held_together, ranks_within
+from pagekin.classifier.training_pages import TrainingPages
 from pagekin.core.errors import InputError
+from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.analysis.terms import Field
 from pagekin.indexer.catalog.labels import Origin
 from pagekin.indexer.index.counts import snapshot_counts, spell
@@ -55,6 +57,7 @@ class TrainingSet:
     """What training reads from a collection."""
 
     labelled: Labelled
+    analysis: Analysis
     examples: Examples
     places: np.ndarray  # of the examples among the labelled pages
     sampled_out: np.ndarray
@@ -81,13 +84,14 @@ def read_training_set(store: Store) -> TrainingSet:
     sampled_out = ~np.isin(labelled.copy_groups, labelled.copy_groups[kept])
     if len(kept) < len(places):
         notes.append(f"Trained on {len(kept):,} of {len(places):,} labelled pages, to bound memory.")
-    targets = labelled.targets(kept, classes)
-    folds, together = assign_folds(targets, labelled.column("stories")[kept], given.bulk[kept])
     by_place = bool(np.isin(given.origins, [Origin.FOLDER, Origin.PREFIX]).any())
     counts = snapshot_counts(labelled.snapshot, labelled.rows[kept])
     if not counts.matrix.nnz:
         raise InputError("The labelled pages have no words. Check them with `pagekin extract`.")
-    examples = Examples(counts, targets, classes, folds, has_several_labels(targets), use_urls=not by_place)
+    examples = Examples.of(counts, labelled.labels(kept), labelled.column("stories")[kept], given.bulk[kept])
+    examples.use_urls = not by_place
+    classes, targets = examples.classes, examples.targets
+    together = held_together(targets, given.bulk[kept])
 
     scope = "Labelled pages, each scored by a model that saw neither it nor a near-copy"
     scope += ", nor the rest of its folder or rule." if together.any() else "."
@@ -102,7 +106,7 @@ def read_training_set(store: Store) -> TrainingSet:
         )
     elif small := [name for name, size in zip(classes, targets.sum(axis=0), strict=True) if size < 5]:
         notes.append(f"Categories with fewer than 5 pages: {len(small)}, such as {small[0]!r}. Label more.")
-    return TrainingSet(labelled, examples, kept, sampled_out, scope, notes)
+    return TrainingSet(labelled, store.catalog.analysis, examples, kept, sampled_out, scope, notes)
 
 
 def _within_memory(labelled: Labelled, places: np.ndarray) -> np.ndarray:
@@ -134,7 +138,7 @@ def train(
     progress: Progress = no_progress,
 ) -> Training:
     check_thresholds(min_confidence, precision)
-    training.check_settings(settings)
+    check_settings(settings)
     catalog, steps = store.catalog, count(1)
     with store.model_lock("train"):
         training_set = read_training_set(store)
@@ -179,25 +183,9 @@ def prune_models(store: Store) -> None:
 
 
 def _model(training_set: TrainingSet, trained: training.Trained, categories: np.ndarray) -> Model:
-    labelled, shares = training_set.labelled, trained.held_shares
-    given, snapshot = labelled.given, labelled.snapshot
-    targets, best = training_set.examples.targets[trained.held_rows], shares.argmax(axis=1)
-    held_pages = given.pages[training_set.places[trained.held_rows]]
-    curve = precision_curve(shares.max(axis=1), targets[np.arange(len(best)), best])
-    return Model(
-        trained.classifier,
-        categories,
-        spell(snapshot, trained.classifier.fit.vectoriser.keys),
-        TrainingPages(
-            given.pages,
-            labelled.column("versions"),
-            given.label_sets,
-            training_set.sampled_out,
-            training_set.places,
-        ),
-        HeldOutPredictions(
-            held_pages, np.where(targets, shares, 1).min(axis=1), best.astype(np.int32), shares.max(axis=1)
-        ),
-        curve.astype(np.float32),
-        snapshot.analysis,
-    )
+    labelled, analysis = training_set.labelled, training_set.analysis
+    lexicon = spell(labelled.snapshot, trained.classifier.fit.vectoriser.keys)
+    model = Model.of(trained, training_set.examples, analysis, lexicon)
+    pages = labelled.given.pages, labelled.column("versions"), labelled.given.label_sets
+    model.training_pages = TrainingPages(*pages, training_set.sampled_out, training_set.places, categories)
+    return model

@@ -8,7 +8,6 @@ from pagekin.browse.export import StoredPage
 from pagekin.collection import Collection
 from pagekin.core.errors import PagekinError
 from pagekin.indexer.search.results import UNKNOWN
-from pagekin.models.why import why
 from pagekin.web.listings import as_tree, choices, facet_rows, given_categories, titled, without_echo
 from pagekin.web.parameters import MOST_OFFSET, Search
 from pagekin.web.responses import Served, render
@@ -79,7 +78,7 @@ def page_values(collection: Collection, stored: StoredPage) -> dict[str, Any]:
     answer, trouble = None, ""
     if collection.store.catalog.models.current_key:
         try:
-            answer = why(collection, stored)
+            answer = collection.explain(stored.id)
         except PagekinError as error:
             trouble = str(error)
     categories = given_categories(collection)

@@ -8,26 +8,43 @@ import numpy as np
 _PRIOR_STRENGTH = 4.0
 _BIAS_STRENGTH = 4.0
 
+Signals = dict[str, np.ndarray]  # each a matrix of pages by classes, in which higher means likelier
+
+
+class WeightPrior(NamedTuple):
+    """What to believe of a signal's weight when few pages are labelled."""
+
+    mean: float
+    spread: float
+    least: float
+
 
 class Prior(NamedTuple):
-    """What to believe of each signal's weight when few pages are labelled."""
-
-    weights: tuple[float, ...]
-    spreads: tuple[float, ...]
-    least: tuple[float, ...]
+    weights: dict[str, WeightPrior]  # by the signal's name
     class_biases: bool = False  # with several labels a page, every method has them
 
 
 @dataclass
 class Blend:
-    weights: np.ndarray
+    weights: dict[str, float]  # by the signal's name
     biases: np.ndarray
 
-    def __call__(self, signals: np.ndarray) -> np.ndarray:
-        """`signals` has a matrix, pages by classes, for each weight."""
-        return np.einsum("j,jnc->nc", self.weights.astype(np.float32), signals) + self.biases.astype(
-            np.float32
-        )
+    def __call__(self, signals: Signals) -> np.ndarray:
+        stacked = np.array([signals[name] for name in self.weights])
+        return _weighted_sum(np.array(list(self.weights.values())), stacked, self.biases)
+
+
+def _weighted_sum(weights: np.ndarray, stacked: np.ndarray, biases: np.ndarray) -> np.ndarray:
+    return np.einsum("j,jnc->nc", weights.astype(np.float32), stacked) + biases.astype(np.float32)
+
+
+def join_signals(parts: list[Signals]) -> Signals:
+    """The pages of each part in turn."""
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def take_signals(signals: Signals, rows: np.ndarray) -> Signals:
+    return {name: signal[rows] for name, signal in signals.items()}
 
 
 def probabilities(logits: np.ndarray, several_labels: bool) -> np.ndarray:
@@ -53,27 +70,30 @@ def soft_targets(targets: np.ndarray, several_labels: bool) -> np.ndarray:
     return wanted * (1 - doubt) + doubt / targets.shape[1]
 
 
-def fit_blend(signals: np.ndarray, targets: np.ndarray, several_labels: bool, prior: Prior) -> Blend:
+def fit_blend(signals: Signals, targets: np.ndarray, several_labels: bool, prior: Prior) -> Blend:
     from scipy.optimize import minimize
 
-    count, pages, classes = signals.shape
-    spreads, start = np.array(prior.spreads), np.array(prior.weights) / prior.spreads
-    direction = start / np.linalg.norm(start)
+    (pages, classes), count = targets.shape, len(prior.weights)
     if not pages:
-        return Blend(np.array(prior.weights), np.zeros(classes))
+        return Blend({name: weight.mean for name, weight in prior.weights.items()}, np.zeros(classes))
+    expected, spreads, lowest = np.array(list(prior.weights.values())).T
+    start = expected / spreads
+    direction = start / np.linalg.norm(start)
     wanted = soft_targets(targets, several_labels)
     # Centred signals and biases scaled by class size make the problem round, so it converges fast.
-    means = signals.mean(axis=(1, 2))
-    signals = signals - means[:, None, None]
+    stacked = np.array([signals[name] for name in prior.weights])
+    means = stacked.mean(axis=(1, 2))
+    stacked -= means[:, None, None]
     steps = (prior.class_biases or several_labels) * np.sqrt(
         pages / (targets.sum(axis=0) + 10 * _BIAS_STRENGTH)
     )
 
-    def blend_of(point: np.ndarray) -> Blend:
-        return Blend(point[:count] * spreads, point[count] + point[count + 1 :] * steps)
+    def unpack(point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return point[:count] * spreads, point[count] + point[count + 1 :] * steps
 
     def cost(point: np.ndarray) -> tuple[float, np.ndarray]:
-        logits = blend_of(point)(signals)
+        weights, offsets = unpack(point)
+        logits = _weighted_sum(weights, stacked, offsets)
         errors = probabilities(logits, several_labels) - wanted
         by_class = errors.sum(axis=0, dtype=np.float64)
         # The prior holds the weights' proportions firmly and their common scale loosely.
@@ -81,14 +101,15 @@ def fit_blend(signals: np.ndarray, targets: np.ndarray, several_labels: bool, pr
         pull = _PRIOR_STRENGTH * (shift - 0.99 * direction * (shift @ direction))
         value = log_losses(logits, wanted, several_labels).sum(dtype=np.float64)
         value += (pull @ shift + _BIAS_STRENGTH * biases @ biases) / 2
-        by_signal = np.einsum("jnc,nc->j", signals, errors) * spreads + pull
+        by_signal = np.einsum("jnc,nc->j", stacked, errors) * spreads + pull
         return value / pages, np.r_[
             by_signal, by_class.sum(), (by_class + _BIAS_STRENGTH * biases) * steps
         ] / pages
 
-    bounds = [(least, None) for least in prior.least / spreads] + [(None, None)] * (classes + 1)
+    bounds = [(least, None) for least in lowest / spreads] + [(None, None)] * (classes + 1)
     first = np.r_[start, np.log(wanted.mean()) if several_labels else 0, np.zeros(classes)]
     options = {"maxiter": 60, "ftol": 2e-6}
-    blend = blend_of(minimize(cost, first, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x)
-    blend.biases -= blend.weights @ means
-    return blend
+    weights, biases = unpack(
+        minimize(cost, first, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
+    )
+    return Blend(dict(zip(prior.weights, weights.tolist(), strict=True)), biases - weights @ means)

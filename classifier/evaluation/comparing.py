@@ -9,13 +9,12 @@ import numpy as np
 from scipy.special import bdtr
 
 from pagekin.classifier.evaluation.metrics import Labels, evaluate_labels
-from pagekin.classifier.inference.overlay import Corrections, Overlay
+from pagekin.classifier.inference.overlay import Overlay
 from pagekin.classifier.inference.scoring import score
 from pagekin.classifier.methods import method_named
 from pagekin.classifier.settings import Settings
 from pagekin.classifier.training.examples import Examples
 from pagekin.classifier.training.train import Classifier, train
-from pagekin.indexer.copies import Bands
 from pagekin.indexer.index.counts import TermCounts
 
 SIGNIFICANCE = 0.05
@@ -100,12 +99,5 @@ def _run(split: Split, settings: Settings) -> tuple[ComparisonRow, np.ndarray]:
 
 
 def _predict(classifier: Classifier, classes: list[str], blocks: list[TermCounts]) -> list[Labels]:
-    references, sketches = classifier.fit.references, blocks[0].sketches[:0]
-    live = np.ones(len(references.index.rows) if references else 0, bool)
-    no_corrections = Corrections(np.empty(0, int), [], sketches, Bands.of(sketches))
-    unchanged = Overlay(classes, np.ones(len(classes), bool), live, None, no_corrections)
-    return [
-        labels
-        for block in blocks
-        for labels in classifier.cut.labels(score(classifier, unchanged, block, False).shares, classes)
-    ]
+    scored = (score(classifier, Overlay.unchanged(classes), block, exact=False) for block in blocks)
+    return [labels for block in scored for labels in classifier.cut.labels(block.shares, classes)]

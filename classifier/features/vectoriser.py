@@ -35,12 +35,7 @@ class Vectoriser:
         fields[np.bincount(fields_of(keys), minlength=len(fields)) == 0] = 0
         term_weights = np.r_[weights.of_terms[kept], unseen].astype(np.float32)
         scaling = np.array([Scaling.UNIT_LENGTH if by_cosine else weights.scaling])
-        whole = cls(keys[kept], term_weights, weights.of_counts.astype(np.float32), fields, scaling)
-        if not settings.select:
-            return whole
-        from pagekin.classifier.features.selection import select
-
-        return whole.keeping(select(settings.select, examples, whole))
+        return cls(keys[kept], term_weights, weights.of_counts.astype(np.float32), fields, scaling)
 
     def keeping(self, terms: np.ndarray) -> "Vectoriser":
         """With only these ascending terms. No other then counts towards a vector's length."""

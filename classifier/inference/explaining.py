@@ -14,7 +14,7 @@ _SHARED_TERMS, _DECIDING_TERMS = 6, 10
 
 
 def explain(predictor: Predictor, scored: Scored, row: int) -> tuple[Explanation, list[int]]:
-    """The explanation, and its neighbours' page keys, from which the caller fills in who they are."""
+    """The explanation, and its neighbours' page keys, by which a collection adds their ids and titles."""
     explanation = Explanation()
     if not scored.shares[row].any():
         return explanation, []
@@ -32,18 +32,25 @@ def _add_margin(explanation: Explanation, predictor: Predictor, scored: Scored, 
     rival, blend, parts = rivals[0], classifier.blend, explanation.parts
     explanation.rival, explanation.margin = names[rival], float(logits[winner] - logits[rival])
     if max(winner, rival) < len(blend.biases):
-        leads = blend.weights * (scored.signals[:, row, winner] - scored.signals[:, row, rival])
+        leads = {
+            name: weight * float(scored.signals[name][row, winner] - scored.signals[name][row, rival])
+            for name, weight in blend.weights.items()
+        }
         prior, weights = blend.biases[winner] - blend.biases[rival], classifier.fit.method.term_weights()
         if weights is not None:
             terms, values = _row(scored.vectors, row)
-            pieces = blend.weights[0] * values * (weights[terms, winner] - weights[terms, rival])
+            pieces = (
+                blend.weights["terms"]
+                * values.astype(float)
+                * (weights[terms, winner] - weights[terms, rival])
+            )
             ranked = _by_spelling(predictor.model.lexicon, terms, pieces)
             explanation.terms_for = [term for term in ranked if term[1] > 0][:_DECIDING_TERMS]
             explanation.terms_against = [term for term in ranked[::-1] if term[1] < 0][:_DECIDING_TERMS]
             parts["terms"] = float(pieces.sum())
-            prior, leads = prior + leads[0] - parts["terms"], leads[1:]
-        if len(leads):
-            parts["neighbours" if scored.found else "score"] = float(leads.sum())
+            prior += leads.pop("terms") - parts["terms"]
+        if leads:
+            parts["neighbours" if scored.found else "score"] = sum(leads.values())
         parts["prior"] = float(prior)
     if abs(rest := explanation.margin - sum(parts.values())) > 1e-3:
         parts["labels since training"] = rest
@@ -54,28 +61,29 @@ def _add_neighbours(explanation: Explanation, predictor: Predictor, scored: Scor
     references = model.classifier.fit.references
     if found is None or references is None:
         return []
-    inverted, keys = references.index.inverted, []
+    names, inverted, keys = predictor.overlay.names, references.index.inverted, []
     for page, similarity in zip(found.pages[row].tolist(), found.similarities[row].tolist(), strict=True):
         if page < 0:
             break
-        own, lexicon, vectors = inverted, model.lexicon, scored.vectors
         if page < inverted.page_count:
-            keys.append(int(model.roster.pages[model.roster.examples[references.index.rows[page]]]))
+            own, lexicon, vectors = references, model.lexicon, scored.vectors
+            key = model.training_pages.keys_of(own.index.rows[page]) if model.training_pages else 0
         else:
             assert fresh and scored.fresh_vectors is not None
-            own, lexicon, vectors = fresh.references.index.inverted, fresh.lexicon, scored.fresh_vectors
+            own, lexicon, vectors = fresh.references, fresh.lexicon, scored.fresh_vectors
             page -= inverted.page_count
-            keys.append(int(fresh.pages[page]))
-        (terms, values), span = _row(vectors, row), slice(*own.row_offsets[page : page + 2])
-        shared, here, there = np.intersect1d(terms, own.row_terms[span], True, return_indices=True)
-        pieces = _by_spelling(lexicon, shared, values[here] * own.row_weights[span][there])
-        explanation.neighbours.append(Neighbour(similarity, pieces[:_SHARED_TERMS], own is not inverted))
+            key = fresh.pages[page]
+        (terms, values), (its_terms, its_values) = _row(vectors, row), own.index.inverted.vector(page)
+        shared, here, there = np.intersect1d(terms, its_terms, True, return_indices=True)
+        pieces = _by_spelling(lexicon, shared, values[here] * its_values[there])[:_SHARED_TERMS]
+        labels = tuple(names[column] for column in _row(own.page_classes, page)[0])
+        explanation.neighbours.append(Neighbour(similarity, pieces, own is not references, labels=labels))
+        keys.append(int(key))
     explanation.range_count = count = references.index.range_count
-    classes = references.page_classes
     for number in found.ranges[row].tolist() if found.ranges.shape[1] else range(count):
         if number >= 0:
             first, end = inverted.range_offsets[number : number + 2].tolist()
-            name = predictor.overlay.names[classes.indices[classes.indptr[first]]]
+            name = names[_row(references.page_classes, first)[0][0]]
             explanation.ranges.append(ClassRange(number, name, end - first))
     return keys
 

@@ -29,8 +29,6 @@ class Corrections:
 
     def copied(self, sketches: np.ndarray) -> np.ndarray:
         """For each sketch, the correction that it is a near-copy of, or -1."""
-        if not len(self.pages):
-            return np.full(len(sketches), -1)
         return near_copies(sketches, Bands.of(sketches), self.sketches, self.bands)
 
 
@@ -38,6 +36,10 @@ class Corrections:
 class Overlay:
     names: list[str]  # the model's classes by their current names, which may repeat; then the new ones
     in_use: np.ndarray  # for each name, whether any page still has it
-    live: np.ndarray  # for each page of the model's segment, whether it still votes
-    fresh: Fresh | None
-    corrections: Corrections
+    live: np.ndarray | None = None  # for each page of the model's segment, whether it still votes
+    fresh: Fresh | None = None
+    corrections: Corrections | None = None
+
+    @classmethod
+    def unchanged(cls, classes: list[str]) -> "Overlay":
+        return cls(classes, np.ones(len(classes), bool))

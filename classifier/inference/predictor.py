@@ -29,10 +29,12 @@ class Answers:
 
 
 class Predictor:
-    """A model as the labels now stand. It holds only arrays, so it can be sent to a worker."""
+    """A model, with any labels given since. It holds only arrays, so it can be sent to a worker."""
 
-    def __init__(self, key: int, model: Model, overlay: Overlay) -> None:
-        self.key, self.model, self.overlay = key, model, overlay
+    def __init__(self, model: Model, overlay: Overlay | None = None, key: int = 0) -> None:
+        overlay = overlay or Overlay.unchanged(model.classes)
+        self.model, self.overlay = model, overlay
+        self.key = key  # the model's number in its collection
         # The classes come first, then the parents that are not classes themselves.
         own = list(dict.fromkeys(overlay.names))
         self.categories = list(dict.fromkeys(own + [name for label in own for name in lineage(label)]))
@@ -105,7 +107,8 @@ class Predictor:
             answers.reasons[row] = UNSURE
 
     def _follow_corrections(self, answers: Answers, counts: TermCounts, threshold: float) -> None:
-        corrections = self.overlay.corrections
+        if not (corrections := self.overlay.corrections):
+            return
         copied = corrections.copied(counts.sketches)
         for row in np.flatnonzero(copied >= 0).tolist():
             labels = answers.labels[row] = corrections.labels[copied[row]]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from pagekin.classifier.decision.blend import Signals
 from pagekin.classifier.inference.overlay import Overlay
 from pagekin.classifier.knn.neighbours import LabelledNeighbours
 from pagekin.classifier.knn.range_index import Budget, Neighbours
@@ -22,7 +23,7 @@ class Scored:
     vectors: sparse.csr_array
     fresh_vectors: sparse.csr_array | None
     found: Neighbours | None  # pages past the end of the model's segment are fresh ones
-    signals: np.ndarray
+    signals: Signals
     logits: np.ndarray  # a column for each of the overlay's names
     shares: np.ndarray  # calibrated; all 0 for a page with no evidence
 

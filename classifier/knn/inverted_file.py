@@ -50,11 +50,10 @@ class InvertedFile(NamedTuple):
     def vectors(self) -> sparse.csr_array:
         return Rows(self.row_offsets, self.row_terms, self.row_weights).matrix(self.term_count)
 
-    def term_postings(self, term: int) -> tuple[np.ndarray, np.ndarray]:
-        """The pages and rounded weights of one term."""
-        start, stop = self.entry_offsets[self.term_entries[term : term + 2]]
-        packed, bits = self.postings[start:stop], self.page_bits
-        return packed & ((1 << bits) - 1), (packed >> bits) / weight_steps(bits)
+    def vector(self, page: int) -> tuple[np.ndarray, np.ndarray]:
+        """One page's terms and their weights."""
+        span = slice(*self.row_offsets[page : page + 2])
+        return self.row_terms[span], self.row_weights[span]
 
     def is_sound(self) -> bool:
         """Whether every index stays inside its array, as the kernels assume."""

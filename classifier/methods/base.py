@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.decision.blend import Blend, Prior
+from pagekin.classifier.decision.blend import Blend, Prior, Signals, WeightPrior
+from pagekin.classifier.features.selection import select
 from pagekin.classifier.features.vectoriser import Vectoriser
 from pagekin.classifier.knn.neighbours import LabelledNeighbours
 from pagekin.classifier.settings import Settings
@@ -36,29 +37,31 @@ class Method:
 
     @classmethod
     def vectoriser(cls, examples: Examples, settings: Settings) -> Vectoriser:
-        return Vectoriser.fit(examples, settings, cls.by_cosine)
+        whole = Vectoriser.fit(examples, settings, cls.by_cosine)
+        return whole.keeping(select(settings.select, examples, whole)) if settings.select else whole
 
     @classmethod
-    def fit(cls, vectors: sparse.csr_array, examples: Examples, settings: Settings) -> Self:
+    def fit(cls, vectors: sparse.csr_array, examples: Examples, settings: Settings) -> "Method":
         return cls()
 
     def signals(
         self, vectors: sparse.csr_array, neighbours: LabelledNeighbours | None, settings: Settings
-    ) -> np.ndarray:
-        """One or more matrices, pages by classes, in which higher means likelier. Most methods have one."""
+    ) -> Signals:
+        """Most methods have one, called `terms` if `term_weights` accounts for it, or else `score`."""
         raise NotImplementedError
 
     @classmethod
-    def prior(cls, signals: np.ndarray) -> Prior:
-        scale = 1 / (float(signals.std(axis=2).mean()) + 1e-9) if signals.size else 5.0
-        return Prior((2 * scale,), (scale,), (0.1 * scale,))
+    def prior(cls, signals: Signals) -> Prior:
+        ((name, signal),) = signals.items()
+        scale = 1 / (float(signal.std(axis=1).mean()) + 1e-9) if signal.size else 5.0
+        return Prior({name: WeightPrior(2 * scale, scale, 0.1 * scale)})
 
     def absorb(self, blend: Blend) -> tuple["Method", Blend]:
         """The form to store, once the weights of the signals are known."""
         return self, blend
 
     def term_weights(self) -> np.ndarray | None:
-        """Where the first signal is linear, its weights: a row a term, a column a class."""
+        """The weights behind the signal `terms`: a row a term, a column a class."""
         return None
 
     def is_sound(self, term_count: int) -> bool:

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.decision.blend import Blend, Prior
+from pagekin.classifier.decision.blend import Blend, Prior, Signals, WeightPrior
 from pagekin.classifier.features.term_table import class_sums
 from pagekin.classifier.knn.neighbours import LabelledNeighbours
 from pagekin.classifier.knn.votes import vote
@@ -22,54 +22,65 @@ from pagekin.classifier.training.tuning import Trials, field_ladders, starting_f
 
 _BALANCE = 0.5
 _BAYES_SMOOTHING, _COMPLEMENT_SMOOTHING = 0.03, 0.1
-# SVM, Bayes, complement Bayes, class mean, vote, nearest neighbour
-_PRIOR = Prior(
-    weights=(3.0, 0.2, 1.2, 0.0, 0.4, 3.0),
-    spreads=(2.0, 0.3, 1.0, 8.0, 0.7, 3.0),
-    least=(0.8, 0.0, 0.0, -20.0, 0.1, 1.0),
-    class_biases=True,
-)
+_PRIORS = {
+    "svm": WeightPrior(3.0, 2.0, 0.8),
+    "bayes": WeightPrior(0.2, 0.3, 0.0),
+    "complement": WeightPrior(1.2, 1.0, 0.0),
+    "centroid": WeightPrior(0.0, 8.0, -20.0),
+    "vote": WeightPrior(0.4, 0.7, 0.1),
+    "nearest": WeightPrior(3.0, 3.0, 1.0),
+}
 
 
 @dataclass
-class LinearPart(Method):
-    """The hybrid without its neighbours, which is all that tuning the weights needs."""
+class LinearScores(Method):
+    """The hybrid while it is trained, with its linear scores still apart. It is never stored."""
 
-    weights: np.ndarray  # for each linear score: a row a term, a column a class
-    biases: np.ndarray  # of the first
+    weights: dict[str, np.ndarray]  # by the signal's name: a row a term, a column a class
+    svm_biases: np.ndarray
 
     @classmethod
     def fit(cls, vectors: sparse.csr_array, examples: Examples, settings: Settings) -> Self:
         sums = class_sums(vectors, examples.targets)
-        weights = np.empty((4, *sums.shape), np.float32)
-        weights[0], biases = fit_svm(vectors, examples.targets, settings.cost, _BALANCE)
-        weights[1] = _centred_log_shares(sums, _BAYES_SMOOTHING)
         others = np.maximum(np.einsum("tc->t", sums)[:, None] - sums, 0)
-        weights[2] = -_centred_log_shares(others, _COMPLEMENT_SMOOTHING)
-        weights[3] = sums / (np.sqrt(np.einsum("tc,tc->c", sums, sums)) + 1e-9)
+        svm, biases = fit_svm(vectors, examples.targets, settings.cost, _BALANCE)
+        weights = {
+            "svm": svm,
+            "bayes": _centred_log_shares(sums, _BAYES_SMOOTHING),
+            "complement": -_centred_log_shares(others, _COMPLEMENT_SMOOTHING),
+            "centroid": sums / (np.sqrt(np.einsum("tc,tc->c", sums, sums)) + 1e-9),
+        }
         return cls(weights, biases)
 
     def signals(
         self, vectors: sparse.csr_array, neighbours: LabelledNeighbours | None, settings: Settings
-    ) -> np.ndarray:
-        signals = np.array([vectors @ weights for weights in self.weights])
-        signals[0] += self.biases
-        return signals
+    ) -> Signals:
+        signals = {name: vectors @ weights for name, weights in self.weights.items()}
+        signals["svm"] += self.svm_biases
+        return signals | _neighbour_signals(neighbours, settings)
 
     @classmethod
-    def prior(cls, signals: np.ndarray) -> Prior:
-        count = len(signals)
-        return Prior(_PRIOR.weights[:count], _PRIOR.spreads[:count], _PRIOR.least[:count], True)
+    def prior(cls, signals: Signals) -> Prior:
+        return Prior({name: _PRIORS[name] for name in signals}, class_biases=True)
+
+    def absorb(self, blend: Blend) -> tuple[Method, Blend]:
+        summed = sum(np.float32(blend.weights[name]) * weights for name, weights in self.weights.items())
+        others = {name: weight for name, weight in blend.weights.items() if name not in self.weights}
+        hybrid = Hybrid(np.asarray(summed), self.svm_biases * np.float32(blend.weights["svm"]))
+        return hybrid, Blend({"terms": 1.0} | others, blend.biases)
 
 
 @dataclass
-class Hybrid(LinearPart):
+class Hybrid(Method):
+    weights: np.ndarray  # a row a term, a column a class
+    biases: np.ndarray
+
     uses_neighbours = True
 
     @classmethod
     def tune(cls, examples: Examples, settings: Settings) -> Settings:
         settings = settings.suggest(fields=starting_fields(examples), vote_power=2.0, k=10, page_terms=64)
-        trials = Trials(examples, LinearPart, settings)
+        trials = Trials(examples, LinearScores, settings)  # with no neighbours, a trial is cheap
         trials.climb(
             {
                 **field_ladders(examples),
@@ -84,25 +95,21 @@ class Hybrid(LinearPart):
     def vote_choices(cls, settings: Settings) -> list[Settings]:
         return [settings.suggest(k=k) for k in (10, 20)]
 
+    @classmethod
+    def fit(cls, vectors: sparse.csr_array, examples: Examples, settings: Settings) -> Method:
+        return LinearScores.fit(vectors, examples, settings)
+
     def signals(
         self, vectors: sparse.csr_array, neighbours: LabelledNeighbours | None, settings: Settings
-    ) -> np.ndarray:
-        assert neighbours is not None
-        return np.array(
-            [
-                *super().signals(vectors, neighbours, settings),
-                vote(neighbours, settings),
-                neighbours.nearest(),
-            ]
-        )
-
-    def absorb(self, blend: Blend) -> tuple[Method, Blend]:
-        linear = blend.weights[:-2].astype(np.float32)
-        summed = Hybrid(np.einsum("j,jtc->tc", linear, self.weights)[None], self.biases * linear[0])
-        return summed, Blend(np.r_[1, blend.weights[-2:]], blend.biases)
+    ) -> Signals:
+        return {"terms": vectors @ self.weights + self.biases} | _neighbour_signals(neighbours, settings)
 
     def term_weights(self) -> np.ndarray:
-        return self.weights[0]
+        return self.weights
+
+
+def _neighbour_signals(neighbours: LabelledNeighbours | None, settings: Settings) -> Signals:
+    return {"vote": vote(neighbours, settings), "nearest": neighbours.nearest()} if neighbours else {}
 
 
 def _centred_log_shares(sums: np.ndarray, smoothing: float) -> np.ndarray:

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.decision.blend import Prior
+from pagekin.classifier.decision.blend import Prior, Signals, WeightPrior
 from pagekin.classifier.features.weighting import TUNED_WEIGHTINGS
 from pagekin.classifier.knn.neighbours import LabelledNeighbours
 from pagekin.classifier.knn.votes import vote
@@ -49,10 +48,10 @@ class Knn(Method):
 
     def signals(
         self, vectors: sparse.csr_array, neighbours: LabelledNeighbours | None, settings: Settings
-    ) -> np.ndarray:
+    ) -> Signals:
         assert neighbours is not None
-        return vote(neighbours, settings)[None]
+        return {"vote": vote(neighbours, settings)}
 
     @classmethod
-    def prior(cls, signals: np.ndarray) -> Prior:
-        return Prior((5.0,), (2.0,), (1.0,))
+    def prior(cls, signals: Signals) -> Prior:
+        return Prior({"vote": WeightPrior(5.0, 2.0, 1.0)})

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
+from pagekin.classifier.decision.blend import Signals
 from pagekin.classifier.features.selection import lsi_dimensions
 from pagekin.classifier.knn.neighbours import LabelledNeighbours
 from pagekin.classifier.methods.classic import Classic, fitted, usual_length
@@ -49,8 +50,8 @@ class Linear(Classic):
 
     def signals(
         self, vectors: sparse.csr_array, neighbours: LabelledNeighbours | None, settings: Settings
-    ) -> np.ndarray:
-        return (vectors @ self.weights + self.biases)[None]
+    ) -> Signals:
+        return {"terms": vectors @ self.weights + self.biases}
 
     def term_weights(self) -> np.ndarray:
         return self.weights

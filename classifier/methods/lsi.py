@@ -6,6 +6,7 @@ from typing import ClassVar, Self
 import numpy as np
 from scipy import sparse
 
+from pagekin.classifier.decision.blend import Signals
 from pagekin.classifier.features.selection import lsi_dimensions
 from pagekin.classifier.knn.neighbours import LabelledNeighbours
 from pagekin.classifier.knn.votes import vote
@@ -44,7 +45,7 @@ class Lsi(Classic):
 
     def signals(
         self, vectors: sparse.csr_array, neighbours: LabelledNeighbours | None, settings: Settings
-    ) -> np.ndarray:
+    ) -> Signals:
         queries, k = _project(vectors, self.basis), min(settings.k, len(self.points))
         pages, cosines = np.empty((len(queries), k), np.int64), np.empty((len(queries), k), np.float32)
         step = max(1, _SCAN_CELLS // len(self.points))
@@ -57,7 +58,7 @@ class Lsi(Classic):
         pages, cosines = np.take_along_axis(pages, order, 1), np.take_along_axis(cosines, order, 1)
         near = cosines > _LEAST_COSINE
         found = LabelledNeighbours(np.where(near, pages, -1), cosines * near, sparse.csr_array(self.targets))
-        return vote(found, settings)[None]
+        return {"score": vote(found, settings)}
 
     def is_sound(self, term_count: int) -> bool:
         pages, dimensions = self.points.shape

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
+from pagekin.classifier.decision.blend import Signals
 from pagekin.classifier.knn.neighbours import LabelledNeighbours
 from pagekin.classifier.methods.classic import NEEDS_TERMS, Classic, fitted, usual_length
 from pagekin.classifier.settings import Settings
@@ -46,9 +47,9 @@ class Mlp(Classic):
 
     def signals(
         self, vectors: sparse.csr_array, neighbours: LabelledNeighbours | None, settings: Settings
-    ) -> np.ndarray:
+    ) -> Signals:
         hidden = np.maximum(vectors @ self.hidden_weights + self.hidden_biases, 0)
-        return (hidden @ self.weights + self.biases)[None]
+        return {"score": hidden @ self.weights + self.biases}
 
     def is_sound(self, term_count: int) -> bool:
         units, classes = self.weights.shape

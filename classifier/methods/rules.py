@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
+from pagekin.classifier.decision.blend import Signals
 from pagekin.classifier.knn.neighbours import LabelledNeighbours
 from pagekin.classifier.methods.classic import NEEDS_PRESENCE, Classic, are_within
 from pagekin.classifier.settings import Settings
@@ -45,7 +46,7 @@ class Rules(Classic):
 
     def signals(
         self, vectors: sparse.csr_array, neighbours: LabelledNeighbours | None, settings: Settings
-    ) -> np.ndarray:
+    ) -> Signals:
         """The chance that any of a class's firing rules is right, were they independent."""
         rules, places = np.nonzero(self.terms >= 0)
         count, lengths = len(self.terms), (self.terms >= 0).sum(axis=1)
@@ -55,7 +56,7 @@ class Rules(Classic):
         pages, rules = met.row[fired], met.col[fired]
         doubts = np.ones((vectors.shape[0], len(self.priors)))
         np.multiply.at(doubts, (pages, self.heads[rules]), 1 - (self.right / (self.covered + 1))[rules])
-        return (1 - doubts + _PRIOR_SHARE * self.priors).astype(np.float32)[None]
+        return {"score": (1 - doubts + _PRIOR_SHARE * self.priors).astype(np.float32)}
 
     def is_sound(self, term_count: int) -> bool:
         return (

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
+from pagekin.classifier.decision.blend import Signals
 from pagekin.classifier.knn.neighbours import LabelledNeighbours
 from pagekin.classifier.methods.classic import NEEDS_TERMS, Classic, are_within, fitted
 from pagekin.classifier.settings import Settings
@@ -57,7 +58,7 @@ class Trees(Classic):
 
     def signals(
         self, vectors: sparse.csr_array, neighbours: LabelledNeighbours | None, settings: Settings
-    ) -> np.ndarray:
+    ) -> Signals:
         pages, width = vectors.shape
         # Each weight's place in the dense matrix, ascending, and an end mark for searches to stop at.
         cells = owners(np.diff(vectors.indptr)).astype(np.int64) * width + vectors.indices
@@ -73,7 +74,7 @@ class Trees(Classic):
                 nodes[walking] = self.children[here, over.astype(int)]
             # One page more in each leaf, so that a small pure leaf is less sure than a large one.
             total += self.shares[nodes] * (self.sizes[nodes] / (self.sizes[nodes] + 1))[:, None]
-        return (total / len(self.roots))[None]
+        return {"score": total / len(self.roots)}
 
     def is_sound(self, term_count: int) -> bool:
         count, inner = len(self.shares), np.flatnonzero(self.terms >= 0)

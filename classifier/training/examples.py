@@ -1,6 +1,6 @@
 """Labelled pages, and how they are split to be scored honestly."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -24,6 +24,21 @@ class Examples:
     folds: np.ndarray
     several_labels: bool
     use_urls: bool = True  # False where labels came from URLs or paths, which would give the answer away
+
+    @classmethod
+    def of(
+        cls,
+        counts: TermCounts,
+        labels: Sequence[tuple[str, ...]],
+        stories: np.ndarray | None = None,
+        groups: np.ndarray | None = None,
+    ) -> "Examples":
+        """Near-copies have equal `stories`. The pages of one folder or rule have equal `groups`, not 0."""
+        classes = sorted({name for names in set(labels) for name in names})
+        targets = targets_of(labels, classes)
+        stories = np.arange(len(labels)) if stories is None else stories
+        folds = assign_folds(targets, stories, np.zeros(len(labels), int) if groups is None else groups)
+        return cls(counts, targets, classes, folds, has_several_labels(targets))
 
     def __len__(self) -> int:
         return len(self.targets)
@@ -56,6 +71,16 @@ class Examples:
                 enough -= len(held)
 
 
+def targets_of(labels: Sequence[tuple[str, ...]], classes: list[str]) -> np.ndarray:
+    """A row a page and a column a class. A name that repeats takes its first column."""
+    columns = {name: column for column, name in reversed(list(enumerate(classes)))}
+    rows = {names: row for row, names in enumerate(set(labels))}
+    table = np.zeros((len(rows), len(classes)), bool)
+    for names, row in rows.items():
+        table[row, [columns[name] for name in names]] = True
+    return table[[rows[names] for names in labels]]
+
+
 def has_several_labels(targets: np.ndarray) -> bool:
     return bool((targets.sum(axis=1) > 1).mean() >= _SEVERAL_LABELS_SHARE)
 
@@ -69,15 +94,21 @@ def ranks_within(classes: np.ndarray, values: np.ndarray | None = None) -> np.nd
     return ranks
 
 
-def assign_folds(targets: np.ndarray, stories: np.ndarray, bulk: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each page's fold, and whether its whole folder or rule is in that fold.
+def _rarest_classes(targets: np.ndarray) -> np.ndarray:
+    return np.where(targets, targets.sum(axis=0), len(targets) + 1).argmin(axis=1)
 
-    Near-copies share a fold. So do pages labelled together, unless they are most of their class.
-    """
-    sizes = targets.sum(axis=0)
-    classes = np.where(targets, sizes, len(targets) + 1).argmin(axis=1)  # a page's rarest
-    _, groups, group_sizes = np.unique(bulk, return_inverse=True, return_counts=True)
-    together = (bulk != 0) & (group_sizes[groups] <= _LARGEST_GROUP_SHARE * sizes[classes])
+
+def held_together(targets: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Whether each page's whole folder or rule goes into one fold. One that is most of its class cannot."""
+    _, numbers, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    class_sizes = targets.sum(axis=0)[_rarest_classes(targets)]
+    return (groups != 0) & (sizes[numbers] <= _LARGEST_GROUP_SHARE * class_sizes)
+
+
+def assign_folds(targets: np.ndarray, stories: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Each page's fold. Near-copies share one, and so do the pages that are `held_together`."""
+    classes, together = _rarest_classes(targets), held_together(targets, groups)
+    groups = np.unique(groups, return_inverse=True)[1]
     _, firsts, story_numbers = np.unique(stories, return_index=True, return_inverse=True)
     units = np.where(together[firsts], -1 - groups[firsts], firsts)[story_numbers]
     _, leaders, units, unit_sizes = np.unique(units, True, True, True)
@@ -94,4 +125,4 @@ def assign_folds(targets: np.ndarray, stories: np.ndarray, bulk: np.ndarray) -> 
     single = shuffled[unit_sizes[shuffled] == 1]
     single = single[np.argsort(classes[leaders[single]], kind="stable")]
     unit_folds[single] = (np.arange(len(single)) + totals.argmin()) % FOLDS
-    return unit_folds[units], together
+    return unit_folds[units]

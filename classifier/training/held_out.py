@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.decision.blend import fit_blend
+from pagekin.classifier.decision.blend import Signals, fit_blend, join_signals
 from pagekin.classifier.knn.budget import EXACT_BELOW, SAMPLE_PAGES, choose_budget
 from pagekin.classifier.knn.range_index import Budget, Neighbours
 from pagekin.classifier.methods.base import Method
@@ -23,7 +23,7 @@ _ACCURACY_TOLERANCE = 0.0015  # what pruning may cost
 @dataclass
 class HeldOut:
     rows: np.ndarray
-    signals: np.ndarray
+    signals: Signals
     likeness: np.ndarray
     learnable: np.ndarray  # whether the page has a known term, and a class that its fold trained on
 
@@ -37,7 +37,7 @@ def cross_validate(
         fit = Fit.of(kind, train, settings)
         vectors = fit.vectoriser.transform(held.counts)
         if not parts and fit.references:
-            settings = _choose_vote(fit, vectors, held, examples, settings)
+            settings = _choose_vote(kind, fit, vectors, held, examples, settings)
             settings = _choose_budget(fit, vectors[:SAMPLE_PAGES], held, settings)
         neighbours = fit.neighbours(vectors, settings.k, settings.budget and Budget(*settings.budget))
         near = likeness(vectors, neighbours)
@@ -45,19 +45,23 @@ def cross_validate(
         parts.append(HeldOut(rows, fit.method.signals(vectors, neighbours, settings), near, learnable))
         step()
     if not parts:
-        return settings, HeldOut(np.empty(0, int), np.empty((0, 0, classes)), np.empty(0), np.empty(0, bool))
+        return settings, HeldOut(np.empty(0, int), {}, np.empty(0), np.empty(0, bool))
     return settings, HeldOut(
         np.concatenate([part.rows for part in parts]),
-        np.concatenate([part.signals for part in parts], axis=1),
+        join_signals([part.signals for part in parts]),
         np.concatenate([part.likeness for part in parts]),
         np.concatenate([part.learnable for part in parts]),
     )
 
 
 def _choose_vote(
-    fit: Fit, vectors: sparse.csr_array, held: Examples, whole: Examples, settings: Settings
+    kind: type[Method],
+    fit: Fit,
+    vectors: sparse.csr_array,
+    held: Examples,
+    whole: Examples,
+    settings: Settings,
 ) -> Settings:
-    kind = type(fit.method)
     choices = list(dict.fromkeys(kind.vote_choices(settings)))
     if len(choices) == 1:
         return choices[0]
@@ -76,7 +80,7 @@ def _choose_vote(
             own.method.signals(queries, neighbours and neighbours.first(choice.k), choice)
             for (own, queries, _), neighbours in zip(trials, found, strict=True)
         ]
-        return page_losses(kind, np.concatenate(signals, axis=1), targets, held.several_labels)
+        return page_losses(fit.method, join_signals(signals), targets, held.several_labels)
 
     chosen, best = choices[0], losses(choices[0])
     for choice in choices[1:]:

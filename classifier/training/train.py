@@ -5,14 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pagekin.classifier.decision.blend import Blend, fit_blend
+from pagekin.classifier.decision.blend import Blend, fit_blend, take_signals
 from pagekin.classifier.decision.calibration import Calibration
 from pagekin.classifier.decision.thresholds import Cut, fit_cut
+from pagekin.classifier.features.selection import text_field
 from pagekin.classifier.features.weighting import TUNED_WEIGHTINGS
 from pagekin.classifier.methods import method_named
 from pagekin.classifier.settings import Settings
 from pagekin.classifier.training.examples import Examples
-from pagekin.classifier.training.fitting import Fit, likeness
+from pagekin.classifier.training.fitting import Fit
 from pagekin.classifier.training.held_out import cross_validate
 
 STEPS = 7  # tuning, five folds, the final fit
@@ -37,33 +38,22 @@ class Trained:
     held_shares: np.ndarray  # each class's probability, by fits that never saw the page's label
 
 
-def check_settings(settings: Settings) -> None:
-    """Refuses what makes no sense, before any work is done."""
-    kind = method_named(settings.method)
-    if set(settings.given) - {"method"}:
-        from pagekin.classifier.training.combinations import check_combination
-
-        check_combination(kind, settings)
-
-
 def train(examples: Examples, settings: Settings, step: Callable[[], None] = lambda: None) -> Trained:
     kind, several = method_named(settings.method), examples.several_labels
     if kind.text_alone or settings.select or settings.weighting not in TUNED_WEIGHTINGS:
-        from pagekin.classifier.features.selection import text_field
-
         examples = text_field(examples)
     settings = kind.tune(examples, settings)
     step()
     settings, held = cross_validate(kind, examples, settings, step)
     fit = Fit.of(kind, examples, settings)
     signals, near = held.signals, held.likeness
-    if not len(held.rows):  # too few pages to hold any out: only the number of signals matters
+    if not len(held.rows):  # too few pages to hold any out: only the signals' names matter
         vectors = fit.vectoriser.transform(examples.counts)
-        signals = fit.method.signals(vectors, fit.neighbours(vectors, settings.k, None), settings)[:, :0]
-        near = likeness(vectors, None)[:0]
+        signals = fit.method.signals(vectors, fit.neighbours(vectors, settings.k, None), settings)
+        signals = take_signals(signals, held.rows)
     targets, usable = examples.targets[held.rows], held.learnable
-    prior = kind.prior(signals)
-    blend = fit_blend(signals[:, usable], targets[usable], several, prior)
+    prior = fit.method.prior(signals)
+    blend = fit_blend(take_signals(signals, usable), targets[usable], several, prior)
     if prior.class_biases and not several and usable.any():
         blend.biases += _lift_small_classes(
             blend(signals)[usable], targets[usable], examples.targets.sum(axis=0)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pagekin.classifier.decision.blend import fit_blend, probabilities
+from pagekin.classifier.decision.blend import Signals, fit_blend, join_signals, probabilities
 from pagekin.classifier.knn.range_index import Budget
 from pagekin.classifier.methods.base import Method
 from pagekin.classifier.settings import FIELD_NAMES, Settings
@@ -50,9 +50,9 @@ def is_better(losses: np.ndarray, best: np.ndarray) -> bool:
     return len(gains) > 1 and bool(gains.mean() > gains.std() / np.sqrt(len(gains)))
 
 
-def page_losses(kind: type[Method], signals: np.ndarray, targets: np.ndarray, several: bool) -> np.ndarray:
+def page_losses(method: Method, signals: Signals, targets: np.ndarray, several: bool) -> np.ndarray:
     """A smooth stand-in, after a blend, for each held-out page's being wrong."""
-    logits = fit_blend(signals, targets, several, kind.prior(signals))(signals)
+    logits = fit_blend(signals, targets, several, method.prior(signals))(signals)
     shares = probabilities(_SHARPNESS * logits, several)
     return np.abs(shares - targets).sum(axis=1)
 
@@ -78,7 +78,7 @@ class Trials:
                 fit.method.signals(vectors, fit.neighbours(vectors, settings.k, QUICK_SEARCH), settings)
             )
         targets = np.concatenate([held.targets for _, held in self.splits])
-        return page_losses(self.kind, np.concatenate(signals, axis=1), targets, self.several)
+        return page_losses(fit.method, join_signals(signals), targets, self.several)
 
     def climb(self, ladders: dict[str, Sequence[Any]]) -> None:
         """Moves each setting, or field's weight, along its ladder for as long as that clearly helps."""

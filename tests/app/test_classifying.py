@@ -1,20 +1,31 @@
 import itertools
 import random
+from functools import partial
 
 import numpy as np
 import pytest
 from whoosh.query import Or, Term
 
 from pagekin import Collection, PagekinError
-from pagekin.core.page import Page
+from pagekin.classifier.inference.predictor import Predictor
+from pagekin.classifier.model import Model
+from pagekin.classifier.settings import Settings
+from pagekin.classifier.training.examples import Examples
+from pagekin.classifier.training.train import train
+from pagekin.core.page import Page, Record
 from pagekin.corpora.sample_site import articles
+from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.analysis.terms import Field, fields_of
 from pagekin.indexer.arrayfile import ArrayFile, write_arrays
 from pagekin.indexer.index.building import build_segment
 from pagekin.indexer.index.counts import segment_counts
+from pagekin.indexer.index.lexicon import Lexicon
+from pagekin.ingest.inputs import refuse
+from pagekin.models.classify import ClassifyOptions, classify
 from pagekin.models.predicting import load_model
+from pagekin.parallel.workers import Workers
 from support.topics import pagekin_json, topic_page, topic_pages, trained, write_jsonl
-from support.weighted_postings import weighted_searcher
+from support.weighted_postings import term_postings, weighted_searcher
 
 TOPICS = {"sports/football": 30, "sports/tennis": 30, "food": 30}
 
@@ -37,7 +48,8 @@ def test_exact_neighbours_are_those_of_a_naive_scorer_and_of_whoosh(tmp_path):
     assert len(snapshot.segments) > 1 and not all(live.all() for live in snapshot.live)
     collection.train("knn", k=7)
     model, catalog = load_model(collection.store)[1], collection.store.catalog
-    fit, keys = model.classifier.fit, model.roster.pages[model.neighbour_places]
+    fit = model.classifier.fit
+    keys = model.training_pages.keys_of(fit.references.index.rows)
     inverted, ids = fit.references.index.inverted, catalog.pages.ids(keys)
     assert set(ids.values()) == {page["id"] for n, page in enumerate(pages) if n % 9}
     for query in topic_pages({"a": 5, "b": 5}, seed=1):
@@ -52,7 +64,9 @@ def test_exact_neighbours_are_those_of_a_naive_scorer_and_of_whoosh(tmp_path):
             Term(Field(fields[term]).name.lower(), model.lexicon.term(term), boost=float(weight))
             for term, weight in zip(vector.indices, vector.data, strict=True)
         ]
-        hits = weighted_searcher(model.lexicon, inverted.term_postings, keys).search(Or(boosted), limit=7)
+        hits = weighted_searcher(model.lexicon, partial(term_postings, inverted), keys).search(
+            Or(boosted), limit=7
+        )
         assert [ids[hit["key"]] for hit in hits] == [neighbour.id for neighbour in found]
         assert [hit.score for hit in hits] == pytest.approx(
             [neighbour.similarity for neighbour in found], abs=1e-4
@@ -61,8 +75,11 @@ def test_exact_neighbours_are_those_of_a_naive_scorer_and_of_whoosh(tmp_path):
 
 def test_jieba_with_knn_from_end_to_end(tmp_path):
     pages = [{"title": a.title, "text": "\n".join(a.paragraphs), "label": a.label} for a in articles()]
-    train, test = write_jsonl(tmp_path / "a.jsonl", pages[30:]), write_jsonl(tmp_path / "b.jsonl", pages[:30])
-    pagekin_json("add", tmp_path / "c", train, "--segmenter", "jieba")
+    taught, test = (
+        write_jsonl(tmp_path / "a.jsonl", pages[30:]),
+        write_jsonl(tmp_path / "b.jsonl", pages[:30]),
+    )
+    pagekin_json("add", tmp_path / "c", taught, "--segmenter", "jieba")
     assert pagekin_json("train", tmp_path / "c", "--method", "knn")[0]["method"] == "knn"
     assert pagekin_json("info", tmp_path / "c")[0]["analysis"]["segmenter"] == "jieba"
     assert pagekin_json("evaluate", tmp_path / "c", test)[0]["accuracy"] > 0.7
@@ -270,3 +287,70 @@ def test_a_model_with_wild_indices_and_good_checksums_is_refused(collection, nam
     write_arrays(path, file.arrays | {f"segment.{name}": wild}, file.meta)
     with pytest.raises(PagekinError, match="pagekin train"):
         answer(Collection(collection.store.path), "food1x")
+
+
+@pytest.mark.parametrize(
+    "spoilt",
+    [
+        {"vote": "lottery"},
+        {"distance": "manhattan"},
+        {"method": "oracle"},
+        {"k": 0},
+        {"k": 10**12},
+        {"k": "seven"},
+        {"vote_power": "high"},
+        {"page_terms": -1},
+        {"budget": [1]},
+        {"colour": "red"},
+    ],
+    ids=str,
+)
+def test_a_model_with_senseless_settings_and_good_checksums_is_refused(collection, spoilt):
+    (path,) = collection.store.models_folder.iterdir()
+    file = ArrayFile(path, "")
+    write_arrays(path, file.arrays, file.meta | {"settings": file.meta["settings"] | spoilt})
+    with pytest.raises(PagekinError, match="pagekin train"):
+        answer(Collection(collection.store.path), "food1x")
+
+
+def alone(path, text):
+    """The answer of a model's file, with no collection."""
+    options, page = ClassifyOptions(explain=True), Record(Page("1", text=text))
+    return next(classify(Predictor(Model.load(path)), [page], options, refuse, Workers(1)))
+
+
+def test_a_models_file_gives_the_collections_answer_by_itself(tmp_path):
+    collection = Collection(tmp_path / "c", stop_words=["food2x"])
+    collection.add(topic_pages(TOPICS))
+    collection.train(min_confidence=0.3)
+    text = topic_page(random.Random(1), "food") + " food2x"
+    inside = answer(collection, text, explain=True)
+    outside = alone(next(collection.store.models_folder.iterdir()), text)
+    assert (outside.labels, outside.scores) == (("food",), inside.scores)
+    for neighbour in inside.explanation.neighbours:
+        neighbour.id = neighbour.title = ""
+    assert outside.explanation == inside.explanation and inside.explanation.neighbours
+
+
+def test_training_needs_only_counts_and_labels(tmp_path):
+    pages = topic_pages(TOPICS)
+    segment = build_segment([Page(text=page["text"]) for page in pages], Analysis())
+    examples = Examples.of(segment_counts(segment), [tuple(page["labels"]) for page in pages])
+    result = train(examples, Settings())
+    lexicon = Lexicon.gather(result.classifier.fit.vectoriser.keys, [segment.counted.lexicon])
+    Model.of(result, examples, Analysis(), lexicon).save(tmp_path / "model")
+    found = alone(tmp_path / "model", topic_page(random.Random(1), "sports/tennis"))
+    assert found.labels == found.explanation.neighbours[0].labels == ("sports/tennis",)
+
+
+def test_a_stored_page_is_explained_as_its_text_would_be(collection):
+    page = {"id": "new", "title": "food3x", "text": topic_page(random.Random(1), "food")}
+    collection.add(page)
+    stored, given = collection.explain("new"), collection.classify(page, explain=True)[0]
+    assert (stored.labels, stored.scores, stored.explanation) == (
+        given.labels,
+        given.scores,
+        given.explanation,
+    )
+    with pytest.raises(PagekinError, match="No page"):
+        collection.explain("missing")

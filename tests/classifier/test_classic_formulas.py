@@ -94,7 +94,7 @@ def test_strength_is_the_share_of_related_pages_that_repeat_a_term():
 
 
 def kept(examples, select):
-    return Vectoriser.fit(examples, Settings(weighting="ltc", select=select)).keys.tolist()
+    return method_named("svm").vectoriser(examples, Settings(weighting="ltc", select=select)).keys.tolist()
 
 
 def test_max_favours_a_small_class_and_avg_a_large_one():

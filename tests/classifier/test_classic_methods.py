@@ -60,7 +60,7 @@ def test_beats_chance_and_is_the_same_once_stored(topics, method):
     for own in (made, load_model(topics.store)[1].classifier):
         vectors = own.fit.vectoriser.transform(examples.counts)
         signals.append(own.fit.method.signals(vectors, own.fit.neighbours(vectors, 5, None), own.settings))
-    np.testing.assert_array_equal(*signals)
+    np.testing.assert_equal(*signals)
     known, empty = topics.classify([UNSEEN[0], {"text": "qwzx"}], explain=True)
     assert "labels since training" not in known.explanation.parts  # the parts add up to the margin
     assert empty.labels == ()
@@ -173,8 +173,4 @@ def test_the_default_path_imports_no_classic_code(topics):
         "print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script, topics.store.path], text=True).split()
-    classic = {
-        f"pagekin.classifier.{name}"
-        for name in ("features.selection", "training.combinations", "methods.classic")
-    }
-    assert not {"sklearn", *classic} & set(loaded)
+    assert not {"sklearn", "pagekin.classifier.methods.classic"} & set(loaded)

@@ -7,7 +7,7 @@ from pagekin.classifier.evaluation.metrics import (
     threshold_for,
     wilson_interval,
 )
-from pagekin.classifier.training.examples import assign_folds
+from pagekin.classifier.training.examples import assign_folds, held_together
 
 
 def test_an_evaluation_worked_by_hand():
@@ -35,7 +35,8 @@ def test_near_copies_and_folders_stay_on_one_side_unless_a_folder_is_its_class()
     labels = np.repeat([0, 1], 50)
     stories = np.arange(100) // 2
     bulk = np.r_[1 + np.arange(50) // 10, np.full(50, 99)]
-    folds, together = assign_folds(labels[:, None] == np.arange(2), stories, bulk)
+    targets = labels[:, None] == np.arange(2)
+    folds, together = assign_folds(targets, stories, bulk), held_together(targets, bulk)
     assert (folds[::2] == folds[1::2]).all()
     assert all(len(set(folds[bulk == folder])) == 1 for folder in range(1, 6))
     assert len(set(folds[:50])) == len(set(folds[50:])) == 5

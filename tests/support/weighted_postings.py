@@ -8,6 +8,7 @@ from whoosh.analysis import IDTokenizer
 from whoosh.reading import SegmentReader
 from whoosh.searching import Searcher
 
+from pagekin.classifier.knn.inverted_file import weight_steps
 from pagekin.indexer.codec.codec import ArrayCodec, ArraySegment
 from pagekin.indexer.codec.documents import ArrayDocuments
 from pagekin.indexer.codec.schema import FIELDS
@@ -30,3 +31,10 @@ def weighted_searcher(
     return Searcher(
         SegmentReader(None, schema, entry, codec=ArrayCodec(terms, documents)), scoring.Frequency()
     )
+
+
+def term_postings(inverted, term):
+    """The pages and rounded weights of one term of an InvertedFile."""
+    start, stop = inverted.entry_offsets[inverted.term_entries[term : term + 2]]
+    packed, bits = inverted.postings[start:stop], inverted.page_bits
+    return packed & ((1 << bits) - 1), (packed >> bits) / weight_steps(bits)

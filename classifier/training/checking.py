@@ -7,12 +7,17 @@ from pagekin.classifier.decision.thresholds import CUTS
 from pagekin.classifier.features.selection import Selection, lsi_dimensions
 from pagekin.classifier.features.weighting import WEIGHTINGS
 from pagekin.classifier.knn.votes import DISTANCES, VOTES
-from pagekin.classifier.methods.base import Method
-from pagekin.classifier.settings import Settings
+from pagekin.classifier.methods import method_named
+from pagekin.classifier.settings import LARGEST_K, Settings
 from pagekin.core.errors import UsageError
 
 
-def check_combination(kind: type[Method], settings: Settings) -> None:
+def check_settings(settings: Settings) -> None:
+    kind = method_named(settings.method)
+    if not 1 <= settings.k <= LARGEST_K:
+        raise UsageError(f"k must be from 1 to {LARGEST_K}.")
+    if settings.page_terms < 1:
+        raise UsageError("A neighbour must keep at least one term.")
     check_name("weighting", settings.weighting, WEIGHTINGS)
     check_name("vote", settings.vote, VOTES)
     check_name("distance", settings.distance, DISTANCES)
