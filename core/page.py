@@ -38,6 +38,8 @@ class Record:
     place: str = ""  # for messages, such as "news.jsonl line 12"
     bare_id: bool = False  # the id was given, and is no URL, path or hash, so it may clash
     label_group: str = ""  # the folder that gave the labels, if one did
+    unlisted_label: str = ""  # its one label, if that came as plain text and so may be several run together
+    is_row: bool = False  # it is a row of a table or an item of a JSON file, so no other may have its id
 
 
 @dataclass(slots=True, frozen=True)

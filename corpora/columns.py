@@ -38,12 +38,16 @@ REFERENCE = frozenset({"id", "url"})
 
 
 @dataclass(frozen=True, slots=True)
-class Layout:
+class ColumnMap:
     fields: dict[str, int]  # a field's name to its column
     others: tuple[tuple[str, int], ...]  # the name and column of what goes to `meta`
 
     def suffices(self, options: ReadOptions) -> bool:
-        return not (CONTENT if options.require_text else REFERENCE).isdisjoint(self.fields)
+        """Whether rows make records. Ids without text do, unless another column may hold the text."""
+        refers = not REFERENCE.isdisjoint(self.fields)
+        if not options.require_text:
+            return refers
+        return not CONTENT.isdisjoint(self.fields) or (refers and len(self.fields) > 1 and not self.others)
 
 
 def named_columns(options: ReadOptions) -> dict[str, str]:
@@ -65,24 +69,23 @@ def option_for(field: str) -> str:
 def count_headings(cells: Sequence[str], options: ReadOptions) -> int:
     """How many different known headings a row holds."""
     named = [name for name in named_columns(options).values() if not 0 < _column_number(name) <= len(cells)]
-    plain = set(map(_plain, cells)) - {""}
-    return len(plain & {*_RANKED, *map(_plain, named)}) + sum(
-        name in cells and not _plain(name) for name in named
+    return len(
+        {_plain(cell) or cell for cell in cells} & {*_RANKED, *(_plain(name) or name for name in named)}
     )
 
 
-def table_layout(headings: Sequence[str], options: ReadOptions) -> Layout:
+def table_columns(headings: Sequence[str], options: ReadOptions) -> ColumnMap:
     """Any common heading counts, and an option may give a column's number."""
-    return _layout(headings, options, own_keys_only=False, numbered=True)
+    return _columns(headings, options, own_keys_only=False, numbered=True)
 
 
 @lru_cache(maxsize=256)
-def object_layout(keys: tuple[str, ...], options: ReadOptions) -> Layout:
+def object_columns(keys: tuple[str, ...], options: ReadOptions) -> ColumnMap:
     """An object that has `text` or `html` is in pagekin's own form, so its other keys stay in `meta`."""
-    return _layout(keys, options, own_keys_only="text" in keys or "html" in keys, numbered=False)
+    return _columns(keys, options, own_keys_only="text" in keys or "html" in keys, numbered=False)
 
 
-def _layout(headings: Sequence[str], options: ReadOptions, own_keys_only: bool, numbered: bool) -> Layout:
+def _columns(headings: Sequence[str], options: ReadOptions, own_keys_only: bool, numbered: bool) -> ColumnMap:
     plain = [_plain(heading) for heading in headings]
     named = named_columns(options)
     fields = {}
@@ -99,13 +102,14 @@ def _layout(headings: Sequence[str], options: ReadOptions, own_keys_only: bool, 
         if name in _RANKED and (not own_keys_only or heading.strip().lower() in _OWN_KEYS)
     )
     for _, field, _, column in known:
-        if field not in named and field not in fields and column not in fields.values():
+        ignored = field == "id" and options.ignore_ids
+        if not (ignored or field in named or field in fields or column in fields.values()):
             fields[field] = column
     others: dict[str, int] = {}
     for column, heading in enumerate(headings):
         if column not in fields.values() and not _GUESS.fullmatch(heading):
             others[heading if heading and heading not in others else f"column {column + 1}"] = column
-    return Layout(fields, tuple(others.items()))
+    return ColumnMap(fields, tuple(others.items()))
 
 
 def _column_number(name: str) -> int:

@@ -14,12 +14,14 @@ from pagekin.core.labels import clean_labels
 from pagekin.core.page import Page, Record
 from pagekin.core.urls import is_url, normalise_url
 from pagekin.corpora.cells import as_text
-from pagekin.corpora.columns import Layout, object_layout
+from pagekin.corpora.columns import ColumnMap, object_columns
 from pagekin.corpora.options import DEFAULT_OPTIONS, ReadOptions
 from pagekin.corpora.streams import too_large
 
 _PATH_OR_HASH = re.compile(r"/|[A-Z]:/|[0-9a-f]{32}$")
 _SCHEMELESS_URL = re.compile(r"www\.|[\w-]+(?:\.[\w-]+)+(?::\d+)?/")
+_ADDRESS = re.compile(r"\w+://\S|\S*/\w\S*$|\S*\.[a-z]{2}\S*$", re.IGNORECASE)  # maybe a relative one
+_ROUTE = re.compile(r"#[/!].+")  # a fragment by which a web app tells its pages apart
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LONGER_THAN_A_TITLE = 200
 _COLLECTIONS = (list, tuple, set, frozenset)
@@ -31,17 +33,18 @@ def record_from(
     """A page given as a dict. Raises InputError if it is none; reads no file."""
     if not isinstance(fields, Mapping):
         raise InputError('A page must be an object, such as {"text": "..."}.')
-    layout = object_layout(tuple(map(str, fields)), options)
-    return record_by_layout(layout, list(fields.values()), place, source, options)
+    columns = object_columns(tuple(map(str, fields)), options)
+    return record_by_columns(columns, list(fields.values()), place, source, options)
 
 
-def record_by_layout(
-    layout: Layout, values: Sequence[Any], place: str, source: str, options: ReadOptions
+def record_by_columns(
+    columns: ColumnMap, values: Sequence[Any], place: str, source: str, options: ReadOptions
 ) -> Record:
-    known = {field: values[column] for field, column in layout.fields.items()}
-    meta = {name: values[column] for name, column in layout.others}
+    known = {field: values[column] for field, column in columns.fields.items()}
+    meta = {name: values[column] for name, column in columns.others}
     if options.require_text and "text" not in known and "html" not in known:
-        _check_title_is_all(known, meta, options)
+        _check_no_text_is_missed(columns, meta, options)
+    _check_is_one_page(known)
     if isinstance(own_meta := known.get("meta"), Mapping):
         meta.update(own_meta)
     elif own_meta not in (None, ""):
@@ -55,6 +58,9 @@ def record_by_layout(
         headings=_text(known, "headings"),
         description=_text(known, "description"),
     )
+    if options.require_text and page.url and not _ADDRESS.match(page.url[:_LONGER_THAN_A_TITLE]):
+        meta.setdefault("url", page.url)  # such as 点击查看, which many rows may share
+        page.url = ""
     if spelled_date := as_text(known.get("date")):
         page.date = iso_date(spelled_date)
         if not page.date:
@@ -65,13 +71,17 @@ def record_by_layout(
     html = (html if isinstance(html, bytes) else _text(known, "html")) or None
     labels = () if options.ignore_labels else labels_from(known.get("labels"), options)
     record = Record(page, html, None, labels, source, place)
-    record.bare_id = bool(page.id) and not is_url(page.id) and not _PATH_OR_HASH.match(page.id)
+    record.bare_id = bool(page.id or page.url) and not (
+        is_url(page.id or page.url) or _PATH_OR_HASH.match(page.id)
+    )
+    if isinstance(known.get("labels"), str) and len(labels) == 1:
+        record.unlisted_label = labels[0]
     if not options.require_text and not (page.id or page.url):
         raise InputError("It has no id or URL. Fill one in, or name its column with --url-column.")
-    return identified(record)
+    return identified(record, by_url=not options.ignore_ids)
 
 
-def identified(record: Record) -> Record:
+def identified(record: Record, by_url: bool = True) -> Record:
     """The record with its id set, if it is within the limits."""
     page = record.page
     content = record.html or page.text
@@ -80,9 +90,9 @@ def identified(record: Record) -> Record:
             raise too_large("The page", limits.PAGE_BYTES)
     if not page.url and is_url(page.id):
         page.url = _url(page.id)
-    page.id = page.id or page.url
+    page.id = page.id or (page.url if by_url else "")
     if not page.id:
-        heading = f"{page.title}\0{page.description}\0"
+        heading = f"{page.url}{page.title}\0{page.description}\0"
         page.id = xxhash.xxh3_128_hexdigest(heading.encode() + _bytes(content))
     if max(len(page.id), len(page.url)) > limits.ID_CHARS:
         raise InputError(f"Its id or URL is over {limits.ID_CHARS} characters. Shorten it.")
@@ -106,13 +116,24 @@ def labels_from(value: Any, options: ReadOptions) -> tuple[str, ...]:
     return clean_labels(labels)
 
 
-def _check_title_is_all(known: dict[str, Any], meta: dict[str, Any], options: ReadOptions) -> None:
-    """A title alone makes a page, unless the text seems to be there under another name."""
+def _check_no_text_is_missed(columns: ColumnMap, meta: dict[str, Any], options: ReadOptions) -> None:
+    """A title or an id is enough for a record, unless the text seems to be there under another name."""
     unread = [name for name, value in meta.items() if len(str(value)) > _LONGER_THAN_A_TITLE]
-    if options.text_column or unread or "title" not in known:
-        names = ", ".join(repr(name[:40]) for name in (unread or [*known, *meta])[:12]) or "nothing"
+    if options.text_column or unread or not columns.suffices(options):
+        names = ", ".join(repr(name[:40]) for name in (unread or [*columns.fields, *meta])[:12]) or "nothing"
         wanted = repr(options.text_column) if options.text_column else "'text' or 'html'"
         raise InputError(f"It has no {wanted}, but it has {names}. Name the text with --text-column.")
+
+
+def _check_is_one_page(known: dict[str, Any]) -> None:
+    """A list of texts is a page's paragraphs, unless another list pairs up with it."""
+    if isinstance(texts := known.get("text"), list) and len(texts) > 1:
+        for field, values in known.items():
+            if field != "text" and isinstance(values, list) and len(values) == len(texts):
+                raise InputError(
+                    f"Its text and {field} are lists of {len(texts)} items, so it may be several pages. "
+                    "Write an object for each page, or join the text into one string."
+                )
 
 
 def _text(known: dict[str, Any], field: str) -> str:
@@ -131,7 +152,9 @@ def _text(known: dict[str, Any], field: str) -> str:
 def _url(url: str) -> str:
     if not url or len(url) > limits.ID_CHARS:
         return url
-    return normalise_url("http://" + url if _SCHEMELESS_URL.match(url) else url)
+    url = "http://" + url if _SCHEMELESS_URL.match(url) else url
+    route = _ROUTE.search(url) if is_url(url) else None
+    return normalise_url(url) + (route[0] if route else "")
 
 
 def _bytes(content: str | bytes) -> bytes:

@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from pagekin.corpora.columns import table_layout
+from pagekin.corpora.columns import table_columns
 from pagekin.corpora.readers.delimited import DELIMITERS
 from pagekin.corpora.readers.lines import FASTTEXT_PREFIX, label_side
 from pagekin.corpora.source import Source
@@ -98,9 +98,9 @@ def _table_under(first_line: str, source: Source) -> str | None:
     """The kind of table that the line heads, if it is a row of headings."""
     options = source.options
     for delimiter in DELIMITERS:
-        layout = table_layout(first_line[:4096].split(delimiter), options)
-        surely = len(layout.fields) > 1 or (not source.route and (options.text_column or options.url_column))
-        if delimiter in first_line and surely and layout.suffices(options):
+        columns = table_columns(first_line[:4096].split(delimiter), options)
+        surely = len(columns.fields) > 1 or (not source.route and (options.text_column or options.url_column))
+        if delimiter in first_line and surely and columns.suffices(options):
             return "tsv" if delimiter == "\t" else "csv"
-    only_heading = table_layout([first_line], options)
+    only_heading = table_columns([first_line], options)
     return "tsv" if not options.require_text and only_heading.suffices(options) else None

@@ -7,17 +7,8 @@ from pagekin.core.errors import UsageError
 from pagekin.core.urls import is_url
 
 FORMATS = (
-    "jsonl",
-    "json",
-    "csv",
-    "tsv",
-    "xlsx",
-    "fasttext",
-    "labelled-lines",
-    "lines",
-    "html",
-    "text",
-    "warc",
+    *("jsonl", "json", "csv", "tsv", "xlsx"),
+    *("fasttext", "labelled-lines", "lines", "html", "text", "warc"),
 )
 
 
@@ -29,6 +20,7 @@ class Reading(TypedDict, total=False):
     labels_from_folders: bool
     label_depth: int | None
     ignore_labels: bool
+    ignore_ids: bool
     base_url: str | None
     id_column: str | None
     url_column: str | None
@@ -47,6 +39,7 @@ class ReadOptions:
     labels_from_folders: bool = False
     label_depth: int | None = None  # the levels of a label that are kept
     ignore_labels: bool = False
+    ignore_ids: bool = False  # a row is known by its content, whatever its id or URL
     base_url: str | None = None  # the URL that a folder or archive mirrors
     id_column: str | None = None
     url_column: str | None = None
@@ -63,6 +56,8 @@ class ReadOptions:
             raise UsageError("--label-depth must be 1 or more.")
         if self.labels_from_folders and self.ignore_labels:
             raise UsageError("Give --labels-from-folders or --ignore-labels, not both.")
+        if self.id_column and self.ignore_ids:
+            raise UsageError("Give --id-column or --ignore-ids, not both.")
         if self.base_url and not is_url(self.base_url):
             raise UsageError(f"--base-url must start with http:// or https://: {self.base_url!r}")
         if self.encoding:

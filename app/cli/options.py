@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from typer import Argument, Option
 
+from pagekin.corpora.options import FORMATS
 from pagekin.corpora.options import Reading as Reading
 
 if TYPE_CHECKING:
@@ -42,18 +43,34 @@ StopWords = Annotated[
 ]
 
 _READING: dict[str, tuple[Any, str]] = {
-    "labels_from_folders": (bool, "Label each file by its folders; nested ones make a tree."),
-    "label_depth": (int | None, "Keep this many levels of each label."),
-    "ignore_labels": (bool, "Read no labels."),
-    "base_url": (str | None, "The URL that a folder or archive mirrors."),
-    "format": (str | None, "Such as jsonl, csv, fasttext or lines. By default, told from the file."),
-    "encoding": (str | None, "Such as gb18030. By default, told from the bytes."),
-    "id_column": (str | None, "The column or key that holds ids."),
-    "url_column": (str | None, "The one that holds URLs."),
-    "title_column": (str | None, "The one that holds titles."),
-    "text_column": (str | None, "The one that holds the text."),
-    "label_column": (str | None, "The one that holds labels."),
-    "label_separator": (str | None, "What stands between labels in one cell."),
+    "labels_from_folders": (bool, "Label each file with the name of its folder. Nested folders make a tree."),
+    "label_depth": (
+        int | None,
+        "Keep only this many levels of each label: 1 turns sports/football into sports.",
+    ),
+    "ignore_labels": (bool, "Read the pages without their labels."),
+    "ignore_ids": (
+        bool,
+        "Identify each row by its content, so that rows with the same id or URL are all kept.",
+    ),
+    "base_url": (
+        str | None,
+        "The URL of the site that the folder or archive is a copy of. It gives each file a URL.",
+    ),
+    "format": (str | None, f"One of {', '.join(FORMATS)}. By default it is told from the file."),
+    "encoding": (
+        str | None,
+        "The encoding of the files, such as gb18030 or big5. By default it is detected.",
+    ),
+    "id_column": (str | None, "The heading, JSON key or column number (from 1) of the ids."),
+    "url_column": (str | None, "The heading, JSON key or column number of the URLs."),
+    "title_column": (str | None, "The heading, JSON key or column number of the titles."),
+    "text_column": (str | None, "The heading, JSON key or column number of the text."),
+    "label_column": (str | None, "The heading, JSON key or column number of the labels."),
+    "label_separator": (
+        str | None,
+        "What separates several labels in one cell. By default, a semicolon or a bar.",
+    ),
 }
 
 

@@ -12,7 +12,7 @@ from pagekin.core import limits
 from pagekin.core.errors import InputError
 from pagekin.core.page import Record, Skip
 from pagekin.corpora import streams
-from pagekin.corpora.columns import named_columns, object_layout, option_for
+from pagekin.corpora.columns import named_columns, object_columns, option_for
 from pagekin.corpora.fields import record_from
 from pagekin.corpora.source import Source, check_legible, long_line, numbered_lines
 
@@ -46,7 +46,7 @@ def _records(source: Source, values: Values) -> Iterator[Record | Skip]:
         except InputError as error:
             yield Skip(place, str(error))
         if unseen and isinstance(value, dict):
-            present = object_layout(tuple(value), options).fields
+            present = object_columns(tuple(value), options).fields
             unseen = {field: name for field, name in unseen.items() if field not in present}
     for field, name in unseen.items():
         yield Skip(source.place, f"No page in it has the key {name!r}. Check {option_for(field)}.")
@@ -114,7 +114,7 @@ def _array_values(source: Source) -> Values:
 
 def _unwrapped(value: Any, source: Source) -> Iterable[Any]:
     def is_page(item: Any) -> bool:
-        return isinstance(item, dict) and object_layout(tuple(item), source.options).suffices(source.options)
+        return isinstance(item, dict) and object_columns(tuple(item), source.options).suffices(source.options)
 
     if not isinstance(value, dict) or {"text", "html", source.options.text_column} & value.keys():
         return [value]

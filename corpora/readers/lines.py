@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from pagekin.core.urls import is_url
 from pagekin.corpora.cells import join_labels
-from pagekin.corpora.columns import table_layout
+from pagekin.corpora.columns import table_columns
 from pagekin.corpora.options import DEFAULT_OPTIONS
 from pagekin.corpora.readers.table import Row, Table
 from pagekin.corpora.source import Source, long_line, numbered_lines
@@ -98,4 +98,4 @@ def _tables(
                 place, cells, "It has no tab after its label. Add one." * (0 < len(cells) < fewest_cells)
             )
 
-    return [Table(source.place, rows(), headings, table_layout(headings, DEFAULT_OPTIONS))]
+    return [Table(source.place, rows(), headings, table_columns(headings, DEFAULT_OPTIONS))]

@@ -13,8 +13,8 @@ from pagekin.core.errors import InputError
 from pagekin.core.page import Record, Skip
 from pagekin.core.urls import is_url
 from pagekin.corpora.cells import as_text, split_labels
-from pagekin.corpora.columns import Layout, count_headings, named_columns, option_for, table_layout
-from pagekin.corpora.fields import record_by_layout
+from pagekin.corpora.columns import ColumnMap, count_headings, named_columns, option_for, table_columns
+from pagekin.corpora.fields import record_by_columns
 from pagekin.corpora.options import ReadOptions
 from pagekin.corpora.source import Source, check_legible
 from pagekin.corpora.streams import READ_ERRORS, failing_with
@@ -35,7 +35,7 @@ class Table:
     place: str
     rows: Iterator[Row]
     headings: list[str]
-    layout: Layout
+    columns: ColumnMap
     above: list[Row] = field(default_factory=list)  # titles, then the headings; empty if the file has none
     problem: str = ""
     is_sheet: bool = False
@@ -47,7 +47,7 @@ def table_of(place: str, rows: Iterator[Row], options: ReadOptions) -> Table:
     cells = [[as_text(cell).strip() for cell in row.cells] for row in sample]
     at = heading_row(cells, options)
     if at is not None:
-        table = Table(place, rows, cells[at], table_layout(cells[at], options), sample[: at + 1])
+        table = Table(place, rows, cells[at], table_columns(cells[at], options), sample[: at + 1])
     else:
         table = Table(place, rows, *_headless(cells, options))
     table.rows = chain(sample[len(table.above) :], rows)
@@ -82,7 +82,7 @@ def heading_row(rows: Sequence[Sequence[str]], options: ReadOptions) -> int | No
     return best
 
 
-def _headless(rows: list[list[str]], options: ReadOptions) -> tuple[list[str], Layout]:
+def _headless(rows: list[list[str]], options: ReadOptions) -> tuple[list[str], ColumnMap]:
     """Columns are known by the numbers that options give, or as a URL and its label."""
     headings = [f"column {number + 1}" for number in range(max(map(len, rows), default=0))]
     first = next((cells for cells in rows if any(cells)), [])
@@ -91,14 +91,14 @@ def _headless(rows: list[list[str]], options: ReadOptions) -> tuple[list[str], L
             headings = ["labels", "url"]
         elif any(map(is_url, first)) or len(headings) == 1:
             headings = ["id", "labels"][: len(headings)]
-    return headings, table_layout(headings, options)
+    return headings, table_columns(headings, options)
 
 
 def _problem(table: Table, sample: list[list[str]], options: ReadOptions) -> str:
     if len(table.headings) > limits.TABLE_COLUMNS:
         return f"It has over {limits.TABLE_COLUMNS:,} columns. Check its line ends, or delete some columns."
-    missing = [field for field in named_columns(options) if field not in table.layout.fields]
-    if not any(map(any, sample)) or (not missing and table.layout.suffices(options)):
+    missing = [field for field in named_columns(options) if field not in table.columns.fields]
+    if not any(map(any, sample)) or (not missing and table.columns.suffices(options)):
         return ""
     first = table.headings if table.above else max(sample, key=lambda cells: sum(map(bool, cells)))
     seen = ", ".join(repr(cell[:30]) for cell in first[:12])
@@ -132,7 +132,7 @@ def read_tables(source: Source, tables: Iterable[Table]) -> Iterator[Record | Sk
 def _record(table: Table, row: Row, source: Source) -> Record | None:
     if row.problem:
         raise InputError(row.problem)
-    options, layout, width = source.options, table.layout, len(table.headings)
+    options, columns, width = source.options, table.columns, len(table.headings)
     texts = [as_text(cell).strip() for cell in row.cells]
     if not any(texts) or (table.above and texts == table.headings):  # tables pasted one below another
         return None
@@ -145,10 +145,10 @@ def _record(table: Table, row: Row, source: Source) -> Record | None:
         check_legible(text)
     values = row.cells + [None] * (width - len(texts))
     for name in ("id", "url", "labels", "date", "meta"):
-        if (column := layout.fields.get(name, width)) < min(width, len(texts)):
+        if (column := columns.fields.get(name, width)) < min(width, len(texts)):
             values[column] = _value(name, texts[column], options)
-    filled = tuple((name, column) for name, column in layout.others if values[column] not in (None, ""))
-    return record_by_layout(Layout(layout.fields, filled), values, row.place, source.origin, options)
+    filled = tuple((name, column) for name, column in columns.others if values[column] not in (None, ""))
+    return record_by_columns(ColumnMap(columns.fields, filled), values, row.place, source.origin, options)
 
 
 def _value(name: str, text: str, options: ReadOptions) -> Any:

@@ -104,6 +104,31 @@ def test_ids():
     assert not record_from({"id": hashes[0], "text": "x"}).bare_id
 
 
+@pytest.mark.parametrize("link", ["点击查看", "-", "无", "#", "n.a.", "see above", "javascript:void(0)"])
+def test_a_link_that_is_no_url_is_no_id(link):
+    first, second = (record_from({"url": link, "text": text}).page for text in "ab")
+    assert first.id != second.id
+    assert (first.url, first.meta) == ("", {"url": link})
+
+
+@pytest.mark.parametrize("url", ["http://a.test/#/news/1", "http://a.test/#!news/1", "/news/1", "a.html"])
+def test_routes_and_relative_urls_are_ids(url):
+    assert record_from({"url": url, "text": "a"}).page.id == url
+
+
+def test_ids_can_be_ignored(tmp_path):
+    lines = "".join(json.dumps({"id": 1, "url": "http://a.test/", "text": text}) + "\n" for text in "ab")
+    first, second = (record.page for record in read(tmp_path / "a.jsonl", lines, ignore_ids=True)[0])
+    assert first.id != second.id
+    assert (first.url, first.meta) == ("http://a.test/", {"id": 1})
+
+
+def test_columns_as_lists_are_not_taken_for_one_page(tmp_path):
+    records, [skip] = read(tmp_path / "a.json", '{"text": ["a", "b"], "label": ["x", "y"]}')
+    assert not records and "several pages" in skip.reason
+    assert labelled_texts(tmp_path / "a.json", '{"text": ["a", "b"], "label": "x"}') == [("a\nb", "x")]
+
+
 def test_other_keys_pass_through_and_guesses_do_not():
     fields = {"text": "x", "category": "c", "meta": {"a": 1}, "date": "01/02/2024"}
     record = record_from({**fields, "predicted": ["p"], "confidence": 0.9})

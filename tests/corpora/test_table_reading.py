@@ -60,6 +60,13 @@ def test_unknown_headings_are_listed_and_can_be_named(tmp_path):
     assert labelled_texts(path, CSV, text_column="1", label_column="2") == EXPECTED
 
 
+def test_ids_without_text_make_records_unless_a_column_may_hold_it(tmp_path):
+    [record], _ = read(tmp_path / "a.csv", "id,label,predicted\n7,a,b\n")
+    assert (record.page.id, record.page.text, record.labels) == ("7", "", ("a",))
+    records, [skip] = read(tmp_path / "a.csv", "id,label,story\n7,a,b\n")
+    assert not records and "--text-column" in skip.reason
+
+
 def test_a_bad_row_costs_only_itself(tmp_path):
     content = 'text,label\n"open,a\nplain,b\n"two\nlines",c\none, two,d\nshort\n"last,e\nend,f\n'
     records, skips = read(tmp_path / "a.csv", content)
