@@ -1,11 +1,10 @@
 """What kind of file this is, by its first bytes and its name."""
 
 import re
-from itertools import islice
 
-from pagekin.corpora.columns import table_columns
+from pagekin.corpora.columns import named_columns, table_columns
 from pagekin.corpora.readers.delimited import DELIMITERS
-from pagekin.corpora.readers.lines import FASTTEXT_PREFIX, label_side
+from pagekin.corpora.readers.lines import FASTTEXT_PREFIX, first_lines, label_side
 from pagekin.corpora.source import Source
 
 OTHER = "other"  # a file that holds no pages
@@ -28,7 +27,7 @@ _HTML = re.compile(r"\s*<(?:!doctype html|!--|\?xml|[a-z][a-z0-9]*[\s/>])", re.I
 _HTML_AFTER_A_PREAMBLE = re.compile(r"<(?:html|head|body|title)[\s>]", re.IGNORECASE)
 _JSON = re.compile(r'\s*(?:\{\s*"|\[\s*(?:\{|"[^\n]*"\s*[,\]]))')
 _WHOLE_OBJECT_LINE = re.compile(r"^\{.*\}[ \t,]*$", re.MULTILINE)
-_SAMPLE_LINES = 200
+_CONTROL = re.compile(r"[\0-\x08\ufffd]")
 
 
 def format_of(source: Source) -> str:
@@ -48,9 +47,12 @@ def format_of(source: Source) -> str:
         return "warc"
     if source.suffix in ("xlsx", "zip", "tar", "tgz"):  # so that the reader says what is wrong with it
         return "tar" if source.suffix == "tgz" else source.suffix
-    if by_name in ("html", "warc", "csv", "tsv"):
+    if by_name in ("html", "warc"):
         return by_name
-    if head.count(b"\0", 0, 1024) > 1 and not (source.is_utf16 or options.encoding):
+    if by_name in ("csv", "tsv"):
+        is_fasttext = source.opening.lstrip().startswith(FASTTEXT_PREFIX) and not named_columns(options)
+        return "fasttext" if is_fasttext else by_name
+    if b"\0" in head and len(_CONTROL.findall(source.opening, 0, 1024)) > 1:
         return OTHER
     return _format_of_text(source, by_name)
 
@@ -58,13 +60,13 @@ def format_of(source: Source) -> str:
 def _format_of_text(source: Source, by_name: str | None) -> str:
     if source.route and source.options.labels_from_folders and source.suffix == "txt":
         return "text"  # in a labelled folder a file is a page, whatever it looks like
-    opening = source.opening().replace("\r", "\n")
+    opening = source.opening.replace("\r", "\n")
     if by_name == "json" or _JSON.match(opening):
         return _kind_of_json(opening, source.suffix)
-    lines = list(islice(filter(str.strip, opening.split("\n")), _SAMPLE_LINES))
+    lines = first_lines(source)
     if not lines:
         return "text" if source.options.require_text and source.address and not by_name else "lines"
-    if table := _table_under(lines[0], source):
+    if FASTTEXT_PREFIX not in lines[0] and (table := _table_under(lines[0], source)):
         return table
     if sum(FASTTEXT_PREFIX in line for line in lines) * 2 > len(lines):
         return "fasttext"
@@ -77,11 +79,8 @@ def _format_of_text(source: Source, by_name: str | None) -> str:
         return "text"
     if label_side(lines) is not None:
         return "labelled-lines"
-    return (
-        "tsv"
-        if len(lines) > 1 and all("\t" in line.strip() for line in lines) and not source.route
-        else "text"
-    )
+    is_table = len(lines) > 1 and all("\t" in line.strip() for line in lines) and not source.route
+    return "tsv" if is_table else "text"
 
 
 def _kind_of_json(opening: str, suffix: str) -> str:

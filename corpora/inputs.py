@@ -12,6 +12,7 @@ from pagekin.corpora.formats import OTHER, format_of
 from pagekin.corpora.options import DEFAULT_OPTIONS, ReadOptions
 from pagekin.corpora.readers import archive, delimited, document, folder, json_values, lines, warc, workbook
 from pagekin.corpora.readers.table import Table, read_tables
+from pagekin.corpora.separators import without_joined_labels
 from pagekin.corpora.source import Source
 from pagekin.corpora.streams import READ_ERRORS, explain
 
@@ -45,7 +46,8 @@ def read_inputs(inputs: Iterable[str | Path], options: ReadOptions = DEFAULT_OPT
     Raises InputError at once if an input is missing. Any later fault is a Skip, and reading goes on.
     """
     sources = [checked_source(name, options) for name in inputs]
-    return (found for source in sources for found in _or_why_not(source, _read_input(source)))
+    found = (item for source in sources for item in _or_why_not(source, _read_input(source)))
+    return found if options.label_separator else without_joined_labels(found)
 
 
 def checked_source(name: str | Path, options: ReadOptions) -> Source:

@@ -6,6 +6,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
 from itertools import chain, count
 from pathlib import Path
 from typing import IO
@@ -20,7 +22,7 @@ STANDARD_INPUT = "standard input"
 _COMPRESSION_SUFFIXES = frozenset({"gz", "bz2", "xz", "zst"})
 
 
-@dataclass(slots=True)
+@dataclass
 class Source:
     """A file's whereabouts and, once it is open, its decompressed bytes, which can be read once."""
 
@@ -32,7 +34,6 @@ class Source:
     depth: int = 0  # the archives and compression around it
     head: bytes = b""
     chunks: streams.Chunks = field(default_factory=lambda: iter(()))
-    _head_encoding: str = ""
 
     @classmethod
     def of_input(cls, name: str | Path, options: ReadOptions) -> "Source":
@@ -48,9 +49,12 @@ class Source:
         address = self.address and f"{self.address.rstrip('/')}/{inside}"
         return Source(self.options, f"{self.place}/{inside}", address, route, path, self.depth + (not path))
 
-    @property
+    @cached_property
     def origin(self) -> str:
-        return self.address or self.place
+        """What `Record.source` holds. No two pipes share one, since nothing shows that they hold one file."""
+        if self.address or not self.options.require_text:  # a crawl of a list is resumed by this name
+            return self.address or self.place
+        return f"{self.place} as read at {datetime.now()}"
 
     @property
     def suffix(self) -> str:
@@ -80,10 +84,7 @@ class Source:
         what = "A zip or workbook in a pipe or archive"
         return io.BytesIO(streams.read_whole(self.chunks, limits.UNSEEKABLE_BYTES, what))
 
-    @property
-    def is_utf16(self) -> bool:
-        return b"\0" in self.head and encoding_of(self.head).startswith(("utf-16", "utf-32"))
-
+    @cached_property
     def opening(self) -> str:
         """The head as text, good enough to tell formats apart."""
         return self.decode(_whole_lines(self.head))
@@ -91,38 +92,32 @@ class Source:
     def decode(self, body: bytes) -> str:
         return body.decode(self.options.encoding or encoding_of(body), "replace").lstrip("\ufeff")
 
-    def decode_part(self, part: bytes) -> str:
-        """A piece of the file. It may be too short to show its encoding, so the head is asked."""
-        if self.head.isascii():
-            return self.decode(part)
-        self._head_encoding = self._head_encoding or encoding_of(_whole_lines(self.head))
-        return part.decode(self._head_encoding, "replace")
-
     def text(self) -> io.TextIOWrapper:
-        """The file as text, with its line ends as they are."""
-        utf8 = (text.encode(errors="replace") for text in self._decoded())
-        return io.TextIOWrapper(streams.buffered(utf8), "utf-8-sig", newline="")
+        """The file as text, with its line ends as they are. A byte that cannot be read is a surrogate."""
+        return io.TextIOWrapper(streams.buffered(self._as_utf8()), "utf-8-sig", "surrogateescape", newline="")
 
-    def _decoded(self) -> Iterator[str]:
+    def _as_utf8(self) -> streams.Chunks:
         chunks, encoding = self.chunks, self.options.encoding
         if not encoding:
             # ASCII says nothing of the encoding, so the sample starts where it ends.
             for chunk in chunks:
                 if not chunk.isascii() or b"\0" in chunk:
                     break
-                yield chunk.decode()
+                yield chunk
             else:
                 return
             sample, chunks = streams.peek(chain([chunk], chunks))
             encoding = encoding_of(_whole_lines(sample))
-        yield from codecs.iterdecode(chunks, encoding, "replace")
+        if not encoding.startswith("utf-8"):
+            texts = codecs.iterdecode(chunks, encoding, "replace")
+            chunks = (text.replace("\ufffd", "\udcff").encode(errors="surrogateescape") for text in texts)
+        yield from chunks
 
 
 def _whole_lines(sample: bytes) -> bytes:
     """The sample without a last line that may end in half a character."""
-    if len(sample) < streams.HEAD_BYTES:
-        return sample
-    return sample[: sample.rfind(b"\n") + 1 or None]
+    is_cut = len(sample) >= streams.HEAD_BYTES
+    return sample[: sample.rfind(b"\n") + 1 or None] if is_cut else sample
 
 
 def numbered_lines(text: io.TextIOWrapper) -> Iterator[tuple[int, str | None]]:
@@ -154,5 +149,5 @@ def readable(name: str, options: ReadOptions) -> str:
 
 def check_legible(text: str) -> None:
     """A stray byte costs one character, but many mean that the encoding is another."""
-    if "\ufffd" in text and text.count("\ufffd") > 1 + len(text) // 10:
+    if len(text) - len(text.encode("utf-16-le", "ignore")) // 2 > 1 + len(text) // 10:
         raise InputError("Much of it is not in the file's encoding. Name the right one with --encoding.")

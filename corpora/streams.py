@@ -20,6 +20,7 @@ Chunks = Iterator[bytes]
 
 CHUNK_BYTES = 1 << 16
 HEAD_BYTES = 1 << 17
+HEADER_BYTES = 1 << 20  # of one record in a tar or WARC
 READ_ERRORS = (
     InputError,
     OSError,
@@ -68,6 +69,50 @@ class ChunkFile(io.RawIOBase):
 
 def buffered(chunks: Chunks) -> io.BufferedReader:
     return io.BufferedReader(ChunkFile(chunks), CHUNK_BYTES)
+
+
+class RecordFile:
+    """Chunks as a file for tarfile and warcio, which take a cut for the end and trust a header's size."""
+
+    def __init__(self, chunks: Chunks) -> None:
+        self._file = buffered(chunks)
+        self._position = 0
+        self.header_room: float = HEADER_BYTES
+        self.last_read = b""
+
+    def has_more(self) -> bool:
+        return bool(self._file.peek(1))
+
+    def read(self, size: int) -> bytes:
+        if not 0 <= size <= self.header_room:
+            raise ValueError("a header of impossible size")
+        return self._counted(self._file.read(size), size)
+
+    def readline(self, size: int = HEADER_BYTES) -> bytes:
+        if self.header_room <= 0:
+            raise ValueError("headers without end")
+        return self._counted(self._file.readline(min(size, HEADER_BYTES)), 1)
+
+    def seek(self, position: int) -> None:
+        if position < self._position:
+            raise ValueError("a header of impossible size")
+        while size := min(position - self._position, CHUNK_BYTES):
+            self.header_room += size
+            self.read(size)
+
+    def seekable(self) -> bool:
+        return False
+
+    def tell(self) -> int:
+        return self._position
+
+    def _counted(self, data: bytes, least: int) -> bytes:
+        if len(data) < least:
+            raise EOFError("it ends too early")
+        self._position += len(data)
+        self.header_room -= len(data)
+        self.last_read = data
+        return data
 
 
 def chunks_of(file: Any) -> Chunks:

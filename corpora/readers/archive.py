@@ -1,6 +1,7 @@
 """The files in zip and tar archives, read without unpacking them."""
 
 import io
+import math
 import tarfile
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -19,7 +20,6 @@ Names = tuple[str, ...]
 
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 _ZIP_ERRORS = (*streams.READ_ERRORS, NotImplementedError, ValueError, OverflowError)
-_TAR_HEADER_BYTES = 1 << 20
 
 
 def zip_members(source: Source) -> Members:
@@ -78,41 +78,20 @@ def tar_members(source: Source) -> Members:
             yield Skip(member.place, "It is a link or a special file.", failed=entry.issparse())
 
 
-class _CheckedEntry(tarfile.TarInfo):
-    """tarfile takes a cut or damaged header for the archive's end, and trusts a header's size."""
-
-    @classmethod
-    def frombuf(cls, buf: Any, encoding: str, errors: str) -> "_CheckedEntry":
-        try:
-            entry = super().frombuf(buf, encoding, errors)
-        except tarfile.HeaderError as error:
-            if len(buf) == tarfile.BLOCKSIZE and not any(buf):
-                raise
-            raise tarfile.ReadError(str(error)) from None
-        if entry.size < 0 or (entry.size > _TAR_HEADER_BYTES and not entry.isfile()):
-            raise tarfile.ReadError("a header of impossible size")
-        return entry
-
-
 def _tar_files(source: Source) -> Iterator[tuple[tarfile.TarFile, tarfile.TarInfo, Names]]:
-    file: Any = streams.ChunkFile(source.chunks)
+    file: Any = streams.RecordFile(source.chunks)
     try:
-        with tarfile.open(fileobj=file, mode="r|", tarinfo=_CheckedEntry, encoding="utf-8") as archive:
+        with tarfile.open(fileobj=file, mode="r:", encoding="utf-8") as archive:
             while entry := archive.next():
-                archive.members.clear()  # type: ignore[attr-defined]
+                archive.members.clear()  # type: ignore[attr-defined]  # or it keeps every entry in memory
+                file.header_room = math.inf
                 if not entry.isdir() and (names := _split(readable(entry.name, source.options))):
                     yield archive, entry, names
-                _pass_over(archive, entry)
-    except (ValueError, IndexError, RecursionError) as error:
+                file.header_room = streams.HEADER_BYTES
+    except (ValueError, IndexError, RecursionError, OverflowError) as error:
         raise tarfile.ReadError(str(error)) from None
-
-
-def _pass_over(archive: tarfile.TarFile, entry: tarfile.TarInfo) -> None:
-    """Read up to the next header; tarfile would go on seeking long past the end of a cut file."""
-    stream: Any = archive.fileobj
-    while (left := archive.offset - stream.tell()) > 0:
-        if not stream.read(min(left, streams.CHUNK_BYTES)):
-            raise EOFError(f"it ends inside {entry.name[:80]!r}")
+    if any(file.last_read):  # tarfile takes a damaged header for the block of zeros that ends an archive
+        raise tarfile.ReadError("a header is not valid")
 
 
 def _tar_has_wrapper(source: Source) -> bool:

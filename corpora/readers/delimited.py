@@ -30,7 +30,7 @@ def tsv_tables(source: Source) -> list[Table]:
 
 def _tables(source: Source, delimiters: str) -> list[Table]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.RECORD_BYTES))
-    opening, options = source.opening(), source.options
+    opening, options = source.opening, source.options
     declared = _DECLARED.match(opening)
     samples = {
         delimiter: _sample(opening, delimiter) for delimiter in (declared[1] if declared else delimiters)
@@ -50,7 +50,7 @@ def _tables(source: Source, delimiters: str) -> list[Table]:
     if not fit(delimiter)[0] and not named_columns(options) and delimiter == "\t":
         if not options.require_text:
             return lines.reference_tables(source)
-        if lines.label_side(opening.splitlines()[:200]) is not None:
+        if lines.label_side(lines.first_lines(source)) is not None:
             return lines.labelled_tables(source)
     # A table typed as `a, "b, c"` has the space in its first line too.
     padded = delimiter != "\t" and f"{delimiter} " in opening.partition("\n")[0]
@@ -77,6 +77,7 @@ class _Rows:
         self._taken: list[tuple[int, str | None]] = []  # the lines of the row being read
         self._taken_size = 0
         self._given_back: deque[tuple[int, str | None]] = deque()
+        self._width = 0  # of the last row
         self._lines_read = 0
         self._lines_read_again = 0
 
@@ -87,6 +88,9 @@ class _Rows:
                 for cells in csv.reader(
                     lines, delimiter=self._delimiter, strict=True, skipinitialspace=self._padded
                 ):
+                    if self._delimiter == "\t" and self._swallowed_rows(len(cells)):
+                        raise csv.Error
+                    self._width = len(cells) or self._width
                     yield Row(f"{self._place} line {self._taken[0][0]}", [restore(cell) for cell in cells])
                     self._taken, self._taken_size = [], 0
                 return
@@ -104,6 +108,12 @@ class _Rows:
         if line is None or self._taken_size > limits.RECORD_BYTES:
             raise csv.Error
         return line
+
+    def _swallowed_rows(self, width: int) -> bool:
+        """Whether the lines between two quotes are rows of their own, as in a TSV that quotes nothing."""
+        widths = [line.count("\t") + 1 for _, line in self._taken if line and line.strip()]
+        width = self._width if self._width > 1 else max(width, 2, min(widths, default=0))
+        return widths.count(width) > max(1, len(widths) // 2)
 
     def _broken_row(self) -> Row:
         (number, line), *swallowed = self._taken

@@ -18,7 +18,7 @@ def read_html(source: Source) -> Iterator[Record]:
 
 def read_text(source: Source) -> Iterator[Record]:
     text = source.decode(read_whole(source.chunks, limits.PAGE_BYTES, "The page"))
-    check_legible(text)
+    check_legible(text.replace("\ufffd", "\udcff"))
     yield _record(source, text=text.replace("\r\n", "\n").replace("\r", "\n").strip())
 
 

@@ -42,7 +42,9 @@ def _records(source: Source, values: Values) -> Iterator[Record | Skip]:
         if isinstance(value, str):
             value = {"text" if options.require_text else "id": value}
         try:
-            yield record_from(value, place, source.origin, options)
+            record = record_from(value, place, source.origin, options)
+            record.is_row = True
+            yield record
         except InputError as error:
             yield Skip(place, str(error))
         if unseen and isinstance(value, dict):
@@ -53,11 +55,7 @@ def _records(source: Source, values: Values) -> Iterator[Record | Skip]:
 
 
 def _line_values(source: Source) -> Values:
-    if source.options.encoding or source.is_utf16:
-        text = source.text()
-    else:  # JSON is UTF-8 by its standard; a line that is not keeps its bytes for `_parse_leniently`
-        text = io.TextIOWrapper(streams.buffered(source.chunks), "utf-8-sig", "surrogateescape", newline="")
-    for number, line in numbered_lines(text):
+    for number, line in numbered_lines(source.text()):
         place = f"{source.place} line {number}"
         if line is None:
             yield Skip(place, long_line())
@@ -70,23 +68,15 @@ def _line_values(source: Source) -> Values:
             if not (line := line.strip("\ufeff\x1a, \t\r\n")):
                 continue
             try:
-                value = _parse_leniently(line, source)
+                check_legible(line)
+                value = _LENIENT.decode(line)
             except InputError as error:
                 yield Skip(place, str(error))
                 continue
+            except (ValueError, RecursionError) as error:
+                yield Skip(place, f"It is not valid JSON ({_fault(error)}). Mend or delete the line.")
+                continue
         yield place, value
-
-
-def _parse_leniently(line: str, source: Source) -> Any:
-    try:
-        line.encode()
-    except UnicodeEncodeError:
-        line = source.decode_part(line.encode(errors="surrogateescape"))
-        check_legible(line)
-    try:
-        return _LENIENT.decode(line)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"It is not valid JSON ({_fault(error)}). Mend or delete the line.") from None
 
 
 def _fault(error: Exception) -> str:

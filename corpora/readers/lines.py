@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
+from pagekin.core.errors import InputError
 from pagekin.core.urls import is_url
 from pagekin.corpora.cells import join_labels
 from pagekin.corpora.columns import table_columns
@@ -11,23 +13,39 @@ from pagekin.corpora.readers.table import Row, Table
 from pagekin.corpora.source import Source, long_line, numbered_lines
 
 FASTTEXT_PREFIX = "__label__"
-_FASTTEXT_LABEL = re.compile(rf"(?<!\S){FASTTEXT_PREFIX}(\S+)")
+_FASTTEXT_LABEL = re.compile(rf'"?{FASTTEXT_PREFIX}([^\s,，"]*)"?\s*[,，]?')
 _QUOTED = re.compile(r'"(?:[^"]++|"")*+"')
 _LONGEST_USUAL_LABEL = 60
+_SAMPLE_LINES = 200
+_LINES_TO_REPEAT_IN = 20  # among this many labels, some are the same
+# What follows a comma or semicolon inside a URL nearly always holds one of these signs.
+_ENDS_IN_LABEL = re.compile(r"(.+)[,，;；]([^.=?&%]{0,200})")
+_ENDS_IN_URL = re.compile(r"([^,，;；:]+)[,，;；]\s*(https?://.*)")
+
+
+def first_lines(source: Source) -> list[str]:
+    return list(islice(filter(str.strip, source.opening.replace("\r", "\n").split("\n")), _SAMPLE_LINES))
 
 
 def fasttext_tables(source: Source) -> list[Table]:
     def cells(line: str) -> list[str]:
-        labels = [label.rstrip(",") for label in _FASTTEXT_LABEL.findall(line)]
-        return [join_labels(labels), _FASTTEXT_LABEL.sub("", line).strip().removeprefix(", ")]
+        text = _FASTTEXT_LABEL.sub("", line).strip(" \t,")
+        if not text:
+            raise InputError("It has a label and no text. Put a space between the two.")
+        return [join_labels(_FASTTEXT_LABEL.findall(line)), *_unquoted([text])]
 
     return _tables(source, ["labels", "text"], cells)
 
 
 def labelled_tables(source: Source) -> list[Table]:
-    if label_side(source.opening().splitlines()[:200]) == -1:
+    def label_first(line: str) -> list[str]:
+        if "\t" not in line:
+            raise InputError("It has no tab after its label. Add one.")
+        return _unquoted(line.split("\t", 1))
+
+    if label_side(first_lines(source)) == -1:
         return _tables(source, ["text", "labels"], lambda line: _unquoted(line.rstrip().rsplit("\t", 1)))
-    return _tables(source, ["labels", "text"], lambda line: _unquoted(line.split("\t", 1)), fewest_cells=2)
+    return _tables(source, ["labels", "text"], label_first)
 
 
 def line_tables(source: Source) -> list[Table]:
@@ -37,23 +55,28 @@ def line_tables(source: Source) -> list[Table]:
 
 
 def reference_tables(source: Source) -> list[Table]:
-    """An id or URL, then its labels if any, with tabs between (after a URL, a space will do).
-
-    `#` starts a comment line."""
+    """An id or URL, then its labels if it has any. `#` starts a comment line."""
+    sample = [line for line in first_lines(source) if not line.startswith("#")]
+    has_commas = sum(map(bool, map(_at_comma, sample))) * 2 > len(sample)
 
     def cells(line: str) -> list[str]:
-        reference, *labels = _unquoted(
-            line.split("\t") if "\t" in line or not is_url(line) else line.split(None, 1)
-        )
+        if line.lstrip().startswith("#"):
+            return []
+        if "\t" in line:
+            found = line.split("\t")
+        else:
+            found = (has_commas and _at_comma(line)) or (line.split(None, 1) if is_url(line) else [line])
+        reference, *labels = _unquoted(found)
         if len(labels) == 1 and is_url(labels[0]) and not is_url(reference):
             reference, labels = labels[0], [reference]
-        return (
-            []
-            if reference.startswith("#")
-            else [reference, (source.options.label_separator or ";").join(labels)]
-        )
+        return [reference, (source.options.label_separator or ";").join(labels)]
 
     return _tables(source, ["id", "labels"], cells)
+
+
+def _at_comma(line: str) -> list[str]:
+    found = _ENDS_IN_URL.fullmatch(line) or _ENDS_IN_LABEL.fullmatch(line)
+    return list(found.groups()) if found and not (is_url(line) and " " in found[1].strip()) else []
 
 
 def _unquoted(cells: list[str]) -> list[str]:
@@ -64,8 +87,7 @@ def _unquoted(cells: list[str]) -> list[str]:
 
 def label_side(lines: Sequence[str]) -> int | None:
     """0 if the lines are `label<TAB>text`, -1 if they are `text<TAB>label`, else None."""
-    lines = [line.strip() for line in lines if line.strip()]
-    rows = [line.split("\t") for line in lines if line.count("\t") == 1]
+    rows = [line.split("\t") for line in map(str.strip, lines) if line.count("\t") == 1]
     if len(rows) < 0.6 * len(lines):
         return None
     sides = {side: [cells[side].strip() for cells in rows] for side in (0, -1)}
@@ -73,6 +95,7 @@ def label_side(lines: Sequence[str]) -> int | None:
         side
         for side, cells in sides.items()
         if sum(0 < len(cell) <= _LONGEST_USUAL_LABEL for cell in cells) * 2 > len(cells)
+        and (len(set(cells)) < len(cells) or len(cells) < _LINES_TO_REPEAT_IN)  # else they may be ids
     ]
     if len(possible) < 2:
         return possible[0] if possible else None
@@ -84,18 +107,16 @@ def label_side(lines: Sequence[str]) -> int | None:
     return 0 if first <= last else -1
 
 
-def _tables(
-    source: Source, headings: list[str], split: Callable[[str], list[str]], fewest_cells: int = 0
-) -> list[Table]:
+def _tables(source: Source, headings: list[str], split: Callable[[str], list[str]]) -> list[Table]:
     def rows() -> Iterator[Row]:
         for number, line in numbered_lines(source.text()):
             place = f"{source.place} line {number}"
             if line is None:
                 yield Row(place, [], long_line(), whole=False)
                 continue
-            cells = split(line.rstrip("\r\n\x1a")) if line.strip("\x1a \t\r\n") else []
-            yield Row(
-                place, cells, "It has no tab after its label. Add one." * (0 < len(cells) < fewest_cells)
-            )
+            try:
+                yield Row(place, split(line.rstrip("\r\n\x1a")) if line.strip("\x1a \t\r\n") else [])
+            except InputError as error:
+                yield Row(place, [line.strip()], str(error))
 
     return [Table(source.place, rows(), headings, table_columns(headings, DEFAULT_OPTIONS))]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
 import orjson
@@ -13,13 +13,21 @@ from pagekin.core.errors import InputError
 from pagekin.core.page import Record, Skip
 from pagekin.core.urls import is_url
 from pagekin.corpora.cells import as_text, split_labels
-from pagekin.corpora.columns import ColumnMap, count_headings, named_columns, option_for, table_columns
+from pagekin.corpora.columns import (
+    CONTENT,
+    ColumnMap,
+    count_headings,
+    named_columns,
+    option_for,
+    table_columns,
+)
 from pagekin.corpora.fields import record_by_columns
-from pagekin.corpora.options import ReadOptions
+from pagekin.corpora.options import DEFAULT_OPTIONS, ReadOptions
 from pagekin.corpora.source import Source, check_legible
 from pagekin.corpora.streams import READ_ERRORS, failing_with
 
 SAMPLE_ROWS = 30
+_PLAINEST_HEADINGS = ("text", "content", "title", "html", "正文", "内容", "文本", "标题")
 _NO_VALUE = frozenset({"#N/A", "N/A", "NaN", "nan", "NULL", "null", "\\N"})
 
 
@@ -28,6 +36,7 @@ class Row(NamedTuple):
     cells: list[Any]
     problem: str = ""
     whole: bool = True  # False if the cells lack some of what the file holds
+    unsaved: tuple[int, ...] = ()  # the columns of formulas whose values the file lacks
 
 
 @dataclass(slots=True)
@@ -70,16 +79,27 @@ def _sample(rows: Iterator[Row]) -> tuple[list[Row], Iterator[Row]]:
 
 
 def heading_row(rows: Sequence[Sequence[str]], options: ReadOptions) -> int | None:
-    """The first row with the most known headings."""
-    best, best_count, widest = None, 0, 0
+    """The first row with a known heading, if those above it are shorter, as titles are."""
+    lone, widest = None, 0
     for number, cells in enumerate(rows):
-        known = count_headings(cells, options)
         width = sum(map(bool, cells))
-        # One known word may be a value, so it counts only where nothing but titles stand above.
-        if known > best_count and (known > 1 or widest < max(width, 2)):
-            best, best_count = number, known
+        if (width > widest or width == widest == 1) and _may_be_headings(cells, options):
+            if width > 1:
+                return number
+            lone = number if lone is None else lone  # a title, unless the table has one column
         widest = max(widest, width)
-    return best
+    return lone
+
+
+def _may_be_headings(cells: Sequence[str], options: ReadOptions) -> bool:
+    known, named = count_headings(cells, options), named_columns(options)
+    if known == 1 and named and all(name.isdecimal() and name not in cells for name in named.values()):
+        # Numbers are for a table without headings, so one word counts only above the column that it names.
+        by_heading = table_columns(cells, DEFAULT_OPTIONS).fields
+        return any(
+            named.get(name) == str(column + 1) for name, column in by_heading.items() if name != "labels"
+        )
+    return known > 0 and not any(map(is_url, cells))
 
 
 def _headless(rows: list[list[str]], options: ReadOptions) -> tuple[list[str], ColumnMap]:
@@ -99,7 +119,7 @@ def _problem(table: Table, sample: list[list[str]], options: ReadOptions) -> str
         return f"It has over {limits.TABLE_COLUMNS:,} columns. Check its line ends, or delete some columns."
     missing = [field for field in named_columns(options) if field not in table.columns.fields]
     if not any(map(any, sample)) or (not missing and table.columns.suffices(options)):
-        return ""
+        return _doubt(table, sample[len(table.above) :], options)
     first = table.headings if table.above else max(sample, key=lambda cells: sum(map(bool, cells)))
     seen = ", ".join(repr(cell[:30]) for cell in first[:12])
     if missing:
@@ -109,6 +129,23 @@ def _problem(table: Table, sample: list[list[str]], options: ReadOptions) -> str
     return (
         f"No heading names the {wanted} among {seen}. Give its heading with {option_for(wanted)}, "
         "or its number if the table has no headings."
+    )
+
+
+def _doubt(table: Table, rows: list[list[str]], options: ReadOptions) -> str:
+    """A table's only known heading, such as `review`, may be the label of its first page."""
+    column = next((own for name, own in table.columns.fields.items() if name in CONTENT), None)
+    if column is None or named_columns(options) or count_headings(table.headings, options) > 1:
+        return ""
+    word = table.headings[column]
+    below = list(zip_longest(*rows, table.headings, fillvalue=""))
+    sizes = [sum(len(cell.encode(errors="ignore")) for cell in cells if not is_url(cell)) for cells in below]
+    is_unlikely_label = word.lower() in _PLAINEST_HEADINGS and below[column].count(word) == 1
+    if is_unlikely_label or sizes[column] == max(sizes):
+        return ""
+    return (
+        f"Its first row may be headings or a page, since the column under {word!r} is not the longest. "
+        "Give --text-column with the heading, or with a number if the table has no headings."
     )
 
 
@@ -133,6 +170,10 @@ def _record(table: Table, row: Row, source: Source) -> Record | None:
     if row.problem:
         raise InputError(row.problem)
     options, columns, width = source.options, table.columns, len(table.headings)
+    if row.unsaved and not set(row.unsaved).isdisjoint(columns.fields.values()):
+        raise InputError(
+            "It has a formula with no saved value. Open the workbook in Excel and save it again."
+        )
     texts = [as_text(cell).strip() for cell in row.cells]
     if not any(texts) or (table.above and texts == table.headings):  # tables pasted one below another
         return None
@@ -148,14 +189,17 @@ def _record(table: Table, row: Row, source: Source) -> Record | None:
         if (column := columns.fields.get(name, width)) < min(width, len(texts)):
             values[column] = _value(name, texts[column], options)
     filled = tuple((name, column) for name, column in columns.others if values[column] not in (None, ""))
-    return record_by_columns(ColumnMap(columns.fields, filled), values, row.place, source.origin, options)
+    record = record_by_columns(ColumnMap(columns.fields, filled), values, row.place, source.origin, options)
+    record.is_row = True
+    return record
 
 
 def _value(name: str, text: str, options: ReadOptions) -> Any:
     if not text or text in _NO_VALUE:
         return None
     if name == "labels":
-        return split_labels(text, options.label_separator)
+        labels = split_labels(text, options.label_separator)
+        return text if labels == [text] else labels
     if name == "meta":
         with suppress(orjson.JSONDecodeError):
             return orjson.loads(text)

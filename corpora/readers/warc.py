@@ -1,6 +1,7 @@
 """Web archives: WARC, ARC and Common Crawl's WET."""
 
 import logging
+import math
 import re
 import zlib
 from collections.abc import Iterator
@@ -15,7 +16,6 @@ from pagekin.corpora.fields import identified
 from pagekin.corpora.source import Source
 from pagekin.crawler.html.decoding import decode_response
 
-_HEADER_BYTES = 1 << 18
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
 _PAGE_RECORDS = ("response", "resource", "conversion", "revisit")
 _CHUNK_SIZE_LINE = re.compile(rb"([0-9A-Fa-f]{1,8})[ \t]*(?:;[^\r\n]{0,200})?\r?\n")
@@ -32,36 +32,6 @@ def read_warc(source: Source) -> Iterator[Record | Skip]:
                 yield _page(entry, url, f"{place} ({url[:200]})", source)
 
 
-class _Stream:
-    """The archive for warcio, which takes a cut record for a whole one and holds headers of any size."""
-
-    def __init__(self, chunks: streams.Chunks) -> None:
-        self._file = streams.buffered(chunks)
-        self.header_room = _HEADER_BYTES
-
-    def next_line(self) -> bytes:
-        self.header_room = _HEADER_BYTES
-        return self._file.readline(_HEADER_BYTES)
-
-    def readline(self, size: int = _HEADER_BYTES) -> bytes:
-        if self.header_room <= 0:
-            raise ValueError("headers without end")
-        line = self._file.readline(min(size, self.header_room))
-        self.header_room -= len(line)
-        if not line:
-            raise EOFError("it ends inside a record")
-        return line
-
-    def read(self, size: int) -> bytes:
-        data = self._file.read(size)
-        if len(data) < size:
-            raise EOFError("it ends inside a record")
-        return data
-
-    def tell(self) -> int:
-        return 0
-
-
 def _entries(source: Source) -> Iterator[Any]:
     """warcio's records, and None for each damaged stretch, after which the next record is sought."""
     from warcio.exceptions import ArchiveLoadFailed
@@ -71,8 +41,10 @@ def _entries(source: Source) -> Iterator[Any]:
     logging.getLogger("warcio.recordloader").setLevel(logging.ERROR)  # it prints raw URLs that hold a space
     loader = ArcWarcRecordLoader(verify_http=False, arc2warc=True)
     kind = "arc" if source.head.startswith(b"filedesc://") else "warc"
-    stream, lost = _Stream(source.chunks), False
-    while line := stream.next_line():
+    stream, lost = streams.RecordFile(source.chunks), False
+    while stream.has_more():
+        stream.header_room = streams.HEADER_BYTES
+        line = stream.readline()
         if not line.strip() or (lost and kind == "warc" and not line.startswith(b"WARC/")):
             continue
         try:
@@ -84,7 +56,7 @@ def _entries(source: Source) -> Iterator[Any]:
                 yield None
             lost = True
             continue
-        lost = False
+        lost, stream.header_room = False, math.inf
         yield entry
         while entry.raw_stream.read(streams.CHUNK_BYTES):
             pass
@@ -101,6 +73,7 @@ def _page(entry: Any, url: str, place: str, source: Source) -> Record | Skip:
     body = entry.raw_stream.read()
     record = Record(Page(url=normalise_url(url)), source=source.origin, place=place)
     try:
+        _check_whole(entry, len(body))
         if http and "chunked" in (http.get_header("Transfer-Encoding") or "").lower():
             body = _dechunked(body)
         if http:
@@ -130,6 +103,23 @@ def _why_no_page(entry: Any, url: str, media_type: str) -> str:
     return "" if entry.raw_stream.limit else "It has no content."
 
 
+def _check_whole(entry: Any, size: int) -> None:
+    """A part of a page must not replace a stored whole."""
+    length = entry.http_headers.get_header("Content-Length", "").strip() if entry.http_headers else ""
+    if entry.rec_headers.get_header("WARC-Truncated") is not None:
+        raise _only_a_part("it is marked WARC-Truncated")
+    if entry.rec_headers.get_header("WARC-Segment-Number") is not None:
+        raise _only_a_part("the rest is in other segments")
+    # Some archivers decompress a body and leave its headers, so only a shorter plain one tells.
+    is_plain = length and not entry.http_headers.get_header("Content-Encoding")
+    if is_plain and length.isdecimal() and int(length[:20]) > size:
+        raise _only_a_part(f"{size:,} of {length[:20]} bytes")
+
+
+def _only_a_part(sign: str) -> InputError:
+    return InputError(f"It holds only a part of the page ({sign}). Fetch the page again.")
+
+
 def _dechunked(body: bytes) -> bytes:
     """Some archivers join the chunks and leave the header, so a body that has none is kept as it is."""
     pieces: list[bytes] = []
@@ -140,7 +130,9 @@ def _dechunked(body: bytes) -> bytes:
             return b"".join(pieces)
         pieces.append(body[found.end() : end])
         position = end + (2 if body.startswith(b"\r\n", end) else 1)
-    return b"".join(pieces) + body[position:]
+    if pieces:
+        raise _only_a_part("its last chunk is missing")
+    return body
 
 
 def _inflated(body: bytes, encoding: str) -> bytes:

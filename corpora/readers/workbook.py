@@ -2,8 +2,10 @@
 
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
+from itertools import islice
 from typing import IO, Any
 
 from pagekin.core import limits
@@ -20,11 +22,12 @@ _TO_ESCAPE = re.compile(r"[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 
 def sheets(source: Source) -> Iterator[Table]:
     with source.seekable() as file:
-        for sheet in open_workbook(file, read_only=True, data_only=True).worksheets:
+        # openpyxl gives either formulas or their saved values. The second reading waits for a formula.
+        saved = cache(lambda: open_workbook(file, read_only=True, data_only=True))
+        for sheet in open_workbook(file, read_only=True).worksheets:
             if sheet.sheet_state == "visible":
-                sheet.reset_dimensions()  # some programs write wrong ones
                 place = sheet_place(source, sheet)
-                table = table_of(place, _rows(sheet, place), source.options)
+                table = table_of(place, _rows(sheet, saved, place), source.options)
                 table.is_sheet = True
                 yield table
 
@@ -32,12 +35,19 @@ def sheets(source: Source) -> Iterator[Table]:
 def open_workbook(file: IO[bytes], **how: bool) -> Any:
     import openpyxl
 
+    file.seek(0)
     if file.read(2) != b"PK":
         raise InputError("It is no xlsx workbook, or it has a password. Save it as .xlsx without one.")
     if sum(entry.file_size for entry in open_zip(file).infolist()) > limits.WORKBOOK_BYTES:
         raise too_large("The unpacked workbook", limits.WORKBOOK_BYTES)
     with _guarded():
-        return openpyxl.load_workbook(file, **how)
+        book = openpyxl.load_workbook(file, **how)
+    if not book.worksheets:
+        raise InputError(
+            "None of its sheets can be read, as happens with a Strict Open XML Spreadsheet. "
+            "Save it as an ordinary Excel Workbook (.xlsx) or as CSV."
+        )
+    return book
 
 
 def sheet_place(source: Source, sheet: Any) -> str:
@@ -48,16 +58,28 @@ def row_place(sheet_place: str, number: int) -> str:
     return f"{sheet_place} row {number}"
 
 
-def _rows(sheet: Any, place: str) -> Iterator[Row]:
-    rows = sheet.iter_rows(values_only=True)
-    for number in range(1, MOST_ROWS + 1):
+def _rows(sheet: Any, saved: Callable[[], Any], place: str) -> Iterator[Row]:
+    saved_rows = None
+    for number, cells in enumerate(_cells(sheet), 1):
+        formulas = [column for column, cell in enumerate(cells) if cell.data_type == "f"]
+        if formulas and saved_rows is None:
+            saved_rows = islice(_cells(saved()[sheet.title]), number - 1, None)
+        cells = next(saved_rows) if saved_rows else cells
+        values = [_unescape(cell.value) if isinstance(cell.value, str) else cell.value for cell in cells]
+        # A formula that gave "" has no value either, but it is marked as text.
+        unsaved = tuple(n for n in formulas if values[n] is None and cells[n].data_type == "n")
+        yield Row(row_place(place, number), values, unsaved=unsaved)
+
+
+def _cells(sheet: Any) -> Iterator[Any]:
+    sheet.reset_dimensions()  # some programs write wrong ones
+    rows = sheet.iter_rows()
+    for _ in range(MOST_ROWS):
         with _guarded():
             cells = next(rows, None)
         if cells is None:
             return
-        yield Row(
-            row_place(place, number), [_unescape(cell) if isinstance(cell, str) else cell for cell in cells]
-        )
+        yield cells
 
 
 @contextmanager

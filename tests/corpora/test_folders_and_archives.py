@@ -64,6 +64,12 @@ def test_a_cut_tar_keeps_its_whole_files(tmp_path, length):
     assert "cut short" in skips[0].reason
 
 
+def test_a_damaged_header_is_not_the_end_of_a_tar(tmp_path):
+    content = tar_of({"a.txt": b"whole", "b.txt": b"lost"}).replace(b"b.txt", b"c.txt")
+    [record], [skip] = read(tmp_path / "a.tar", content)
+    assert record.page.text == "whole" and skip.failed
+
+
 @pytest.mark.parametrize("pack", [zip_of, tar_of])
 def test_an_oversized_page_is_refused_alone(tmp_path, monkeypatch, pack):
     monkeypatch.setattr(limits, "PAGE_BYTES", limits.MEGABYTE)

@@ -156,3 +156,9 @@ def test_an_exported_page_comes_back_the_same(tmp_path, fields):
     )
     [again], _ = read(tmp_path / "out.jsonl")
     assert (again.page, again.labels) == (record.page, record.labels)
+
+
+def test_a_line_in_another_encoding_is_refused_and_a_replacement_character_is_not(tmp_path):
+    content = (LINES * 9 + '{"text": "\ufffd\ufffd\ufffd\ufffd\ufffd"}\n').encode() + LINES.encode("gbk")
+    records, [skip] = read(tmp_path / "a.jsonl", content, encoding="utf-8")
+    assert len(records) == 20 and "--encoding" in skip.reason

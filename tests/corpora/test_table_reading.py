@@ -1,8 +1,10 @@
+import io
+import zipfile
 from datetime import datetime
 
 import pytest
 
-from support.reading import labelled_texts, read, workbook_of
+from support.reading import labelled_texts, read, workbook_of, zip_of
 
 FIRST, SECOND = "主队在最后一分钟进球，赢得了比赛。", "这款手机的电池更大，屏幕更亮。"
 EXPECTED = [(FIRST, "体育"), (SECOND, "科技")]
@@ -80,14 +82,14 @@ def test_quotes_in_unquoted_tsv_are_text(tmp_path):
 
 
 def test_several_labels_in_a_cell(tmp_path):
-    content = "text,labels\nw,a; b\nx,\"['a', 'b']\"\ny,\"a, b\"\nz,#N/A\n"
+    content = "text,labels\nw,a; b\nx,\"['a', 'b']\"\ny,\"a, c\"\nz,#N/A\n"
     assert labelled_texts(tmp_path / "a.csv", content) == [
         ("w", "a", "b"),
         ("x", "a", "b"),
-        ("y", "a, b"),
+        ("y", "a, c"),
         ("z",),
     ]
-    assert labelled_texts(tmp_path / "a.csv", label_separator=",")[2] == ("y", "a", "b")
+    assert labelled_texts(tmp_path / "a.csv", label_separator=",")[2] == ("y", "a", "c")
     assert labelled_texts(tmp_path / "a.csv", ignore_labels=True)[0] == ("w",)
 
 
@@ -109,10 +111,15 @@ def test_a_workbook(tmp_path):
         ("a.tsv", "x\thttp://a.test/1\nx\thttp://a.test/2,3\n", ("x",)),
         ("a.csv", 'http://a.test/1,x\n"http://a.test/2,3",x\n', ("x",)),
         ("a.csv", '网址,分类,predicted\na.test/1,x,p\n"HTTP://a.test/2,3#top",x,p\n', ("x",)),
+        ("a.txt", "# mine\nhttp://a.test/1,x\nhttp://a.test/2,3, x\n", ("x",)),
+        ("a.txt", "http://a.test/1，x\nhttp://a.test/2,3，x\n", ("x",)),
+        ("a.txt", "x,http://a.test/1\nx,http://a.test/2,3\n", ("x",)),
+        ("a.txt", "http://a.test/1 x; y\nhttp://a.test/2,3 x; y\n", ("x", "y")),
+        ("a.csv", 'http://a.test/1,link\n"http://a.test/2,3",link\n', ("link",)),
         ("a.json", '["http://a.test/1", "http://a.test/2,3"]', ()),
         ("a.xlsx", workbook_of(urls=[["http://a.test/1", "x"], ["http://a.test/2,3", "x"]]), ("x",)),
     ],
-    ids=range(7),
+    ids=range(12),
 )
 def test_rows_that_only_refer_to_pages(tmp_path, name, content, labels):
     records, skips = read(tmp_path / name, content, require_text=False)
@@ -153,3 +160,109 @@ def test_three_columns_without_headings_are_not_guessed_at(tmp_path):
         ("one", "a"),
         ("two", "b"),
     ]
+
+
+@pytest.mark.parametrize("headings", ["", "id\ttext\tlabel\n"])
+@pytest.mark.parametrize("last", ['Phone is 6.1"\ttech', 'Phone\ttech"'])
+def test_two_stray_quotes_in_a_tsv_swallow_no_rows(tmp_path, headings, last):
+    content = f'{headings}1\t"We will win\tsports\n2\tBank\tmoney\n3\t{last}\n'
+    pages = labelled_texts(tmp_path / "a.tsv", content, text_column="2", label_column="3")
+    assert pages == [('"We will win', "sports"), ("Bank", "money"), tuple(last.split("\t"))]
+
+
+def test_a_quoted_cell_of_a_tsv_may_hold_lines_and_tabs(tmp_path):
+    content = 'id\ttext\tlabel\n1\t"one\ntwo\tthree\nfour"\ta\n'
+    assert labelled_texts(tmp_path / "a.tsv", content) == [("one\ntwo\tthree\nfour", "a")]
+
+
+@pytest.mark.parametrize("name", ["a.tsv", "a.txt"])
+@pytest.mark.parametrize("label", ["review", "article", "topic", "评论"])
+def test_a_first_label_that_could_be_a_heading_loses_no_row(tmp_path, name, label):
+    rows = [("The phone is a good one", label), ("The match began late", "sports")]
+    records, skips = read(tmp_path / name, "".join(f"{own}\t{text}\n" for text, own in rows))
+    assert [(r.page.text, *r.labels) for r in records] == rows or "--text-column" in skips[0].reason
+    assert len(records) in (0, 2)
+    assert labelled_texts(tmp_path / name, text_column="2", label_column="1") == rows
+
+
+def test_a_row_of_heading_words_below_the_headings_is_a_page(tmp_path):
+    content = "text,tag\nThe match began,sports\nsummary,review\n"
+    assert labelled_texts(tmp_path / "a.csv", content) == [("The match began",), ("summary",)]
+    records, [skip] = read(tmp_path / "a.csv", content.partition("\n")[2])
+    assert not records and "--text-column" in skip.reason
+
+
+def test_ids_before_texts_are_not_taken_for_labels(tmp_path):
+    records, [skip] = read(tmp_path / "a.tsv", "".join(f"{n}\t{FIRST}{n}\n" for n in range(30)))
+    assert not records and "--text-column" in skip.reason
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.csv", "train"])
+@pytest.mark.parametrize(
+    ("line", "page"),
+    [
+        ("__label__1 , title , text", ("title , text", "1")),
+        ("__label__体育,主队 赢得 比赛", ("主队 赢得 比赛", "体育")),
+        ("__label__a,__label__b\tone two", ("one two", "a", "b")),
+    ],
+)
+def test_fasttext_with_commas(tmp_path, name, line, page):
+    assert labelled_texts(tmp_path / name, f"{line}\n{line}\n") == [page, page]
+
+
+@pytest.mark.parametrize("separator", ["#", "，", "、", " ", ", ", "+"])
+def test_labels_that_are_run_together_are_refused(tmp_path, separator):
+    path, sign = tmp_path / "a.csv", separator.strip() or " "
+    records, [skip] = read(path, f'text,label\nx,"体育{separator}财经"\ny,体育\nz,财经\n')
+    assert len(records) == 2
+    assert skip.failed and f'--label-separator "{sign}"' in skip.reason
+    assert labelled_texts(path, label_separator=sign)[0] == ("x", "体育", "财经")
+    assert labelled_texts(path, label_separator=";")[0] == ("x", f"体育{separator}财经")
+
+
+def test_a_joined_label_whose_parts_come_much_later_is_reported(tmp_path):
+    records, [skip] = read(tmp_path / "a.csv", "text,label\nx,a#b\n" + "y,a\n" * 1500 + "z,b\n")
+    assert len(records) == 1502 and skip.failed and skip.place.endswith("line 2")
+
+
+def test_a_list_says_that_each_item_is_one_label(tmp_path):
+    content = 'text,label\nx,"[""a b""]"\ny,a\nz,b\n'
+    assert labelled_texts(tmp_path / "a.csv", content)[0] == ("x", "a b")
+
+
+def edited(workbook, *changes):
+    with zipfile.ZipFile(io.BytesIO(workbook)) as packed:
+        parts = {name: packed.read(name) for name in packed.namelist()}
+    for old, new in changes:
+        assert any(old in part for part in parts.values())
+        parts = {name: part.replace(old, new) for name, part in parts.items()}
+    return zip_of(parts)
+
+
+def test_a_formula_counts_by_its_saved_value_and_is_refused_without_one(tmp_path):
+    rows = [
+        ["text", "label", "note"],
+        ["w", "a"],
+        ["x", "=A1"],
+        ["y", "=A2"],
+        ["z", "=A3"],
+        ["v", "c", "=A4"],
+    ]
+    content = edited(
+        workbook_of(pages=rows),
+        (b"><f>A1</f><v></v>", b' t="str"><f>A1</f><v>b</v>'),
+        (b"><f>A2</f>", b' t="str"><f>A2</f>'),
+    )
+    records, [skip] = read(tmp_path / "a.xlsx", content)
+    assert [(r.page.text, *r.labels) for r in records] == [("w", "a"), ("x", "b"), ("y",), ("v", "c")]
+    assert skip.failed and "formula" in skip.reason and skip.place.endswith("row 5")
+
+
+def test_a_strict_workbook_is_a_failure_that_names_the_cause(tmp_path):
+    content = edited(
+        workbook_of(pages=[["text"], ["one"]]),
+        (b"schemas.openxmlformats.org/spreadsheetml/2006", b"purl.oclc.org/ooxml/spreadsheetml"),
+        (b"schemas.openxmlformats.org/officeDocument/2006", b"purl.oclc.org/ooxml/officeDocument"),
+    )
+    records, [skip] = read(tmp_path / "a.xlsx", content)
+    assert not records and skip.failed and "Strict" in skip.reason

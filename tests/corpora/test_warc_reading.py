@@ -88,3 +88,27 @@ def test_arc(tmp_path):
     response = b"HTTP/1.0 200 OK\r\nContent-Type: text/html\r\n\r\n" + HTML
     [record], skips = read(tmp_path / "a.arc", entry("filedesc://a.arc", description) + entry(URL, response))
     assert (record.html, skips) == (HTML, [])
+
+
+def with_warc_header(header):
+    return warc_record(URL, HTML[:9]).replace(b"WARC-Type", header + b"\r\nWARC-Type")
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        with_warc_header(b"WARC-Truncated: length"),
+        with_warc_header(b"WARC-Segment-Number: 1") + warc_record(URL, HTML[9:], kind="continuation"),
+        warc_record(URL, HTML[:9], f"Content-Length: {len(HTML)}\r\n"),
+        warc_record(URL, chunked(HTML)[:20], CHUNKED),
+        *(
+            warc_record(URL, encode(HTML)[:-9], f"Content-Encoding: {name}\r\n")
+            for name, encode in ENCODERS.items()
+        ),
+    ],
+    ids=range(7),
+)
+def test_a_part_of_a_page_is_reported_and_not_read(tmp_path, part):
+    records, [skip] = read(tmp_path / "a.warc", warc_record(URL, HTML) + part + RECORDS[0])
+    assert [record.html for record in records] == [HTML, HTML]
+    assert skip.failed and URL in skip.place
