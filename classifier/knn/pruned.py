@@ -29,7 +29,13 @@ class Found(NamedTuple):
 def choose_ranges(
     inverted: InvertedFile, queries: Rows, term_budget: int, weakest: float, scratch: Scratch, found: Found
 ) -> None:
-    """Fills in each query's ranges: those whose centroids are nearest to its strongest terms."""
+    """Fills in each query's ranges: those whose centroids are nearest to its strongest terms, best first.
+
+    The caller ensures that the queries have no negative weight and only terms of `inverted`, that `scratch`
+    was made for the longest query and has zero sums, and that `found.ranges` is all -1 and has from one
+    column to as many as there are ranges. A range that holds none of the terms is never chosen, so some -1
+    may remain. Centroids are rounded to 16 bits, so ranges that are all but equally near may change places.
+    """
     term_entries, entries, sums = inverted.term_entries, inverted.entries, scratch.sums
     for query in range(len(queries.offsets) - 1):
         terms = _strongest_terms(inverted, queries, query, term_budget, weakest, scratch)

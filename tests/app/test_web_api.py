@@ -130,12 +130,21 @@ def test_bad_requests_get_a_message(client, path, body, status):
         {"origin": "http://localhost:9000"},
         {"origin": "null"},
         {"sec-fetch-site": "cross-site"},
+        {"sec-fetch-site": "same-site"},  # such as another port of localhost
     ],
 )
 def test_other_sites_neither_read_nor_write(client, collection, headers):
     assert client.get("/api/search", headers=headers).status_code in (400, 403)
     assert client.post("/api/label", json=LABELLING, headers=headers).status_code in (400, 403)
     assert collection.page("food-9").labels == ()
+
+
+@pytest.mark.parametrize("path", ["/search", "/api/search", "/static/app.js", "/nowhere"])
+def test_no_answer_may_be_framed_or_run_other_sites_scripts(client, path):
+    headers = client.get(path).headers
+    policy = set(headers["content-security-policy"].split("; "))
+    assert {"default-src 'self'", "frame-ancestors 'none'", "form-action 'self'"} <= policy
+    assert headers["x-content-type-options"] == "nosniff"
 
 
 def test_a_refusal_shows_nothing_of_the_collection(client, collection):
