@@ -1,11 +1,18 @@
 """Bytes to text, for every reader and for the crawler."""
 
+import re
+
+from pagekin.core.errors import InputError
+
 # The fewer there are to choose from, the surer the choice on a short file.
 _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("gb18030", "big5hkscs", "cp932", "cp949", "cp1252"),
 )
-_LEAST_CONFIDENCE = 0.02
+# Enough to tell by. One damaged byte in the sample rules out the true encoding, so it is no longer.
+_SAMPLE = re.compile(rb"(?:[\0-\x7f]*+[\x80-\xff]){400}")
+_MARKUP = re.compile(rb"([\1-\x7f]{20})(?:[\1-\x7f]{2})++")  # would drown the sample; pairs keep UTF-16 in step
+_NOT_WESTERN = re.compile(rb"(?:([\x80-\xff])(?!\1)){5}")  # five accented letters or signs in a row
 
 
 def decode_response(body: bytes, content_type: str) -> tuple[str, str]:
@@ -23,15 +30,11 @@ def decode_file(body: bytes) -> tuple[str, str]:
 
 
 def encoding_of(body: bytes) -> str:
-    """The name of the codec that reads a file, or its first part."""
-    if body.isascii() and b"\0" not in body:
-        return "utf-8"
+    """The name of the codec that reads a file, or its first part. Raises InputError if none fits."""
     import chardet
 
-    found = chardet.detect(body, max_bytes=len(body) + 1, include_encodings=_ENCODINGS, compat_names=False)
-    if found["encoding"] not in (None, "cp1252") and found["confidence"] >= _LEAST_CONFIDENCE:
-        return str(found["encoding"])
-    # One damaged byte makes chardet rule out the true encoding. uchardet bears that, but needs more text.
-    from resiliparse.parse.encoding import detect_encoding
-
-    return str(detect_encoding(body, max_len=0))
+    sample = _MARKUP.sub(rb"\1", start[0] if (start := _SAMPLE.match(body)) else body)
+    found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    if found == "cp1252" and b"\0" not in body and _NOT_WESTERN.search(body):
+        raise InputError("Its encoding cannot be told. Save it as UTF-8, or name it with --encoding.")
+    return found or "utf-8"

@@ -26,9 +26,22 @@ def test_gb2312_means_gbk(content_type):
 @pytest.mark.parametrize("content_type", [None, "text/html"])
 @pytest.mark.parametrize("encoding", ["gbk", "utf-8"])
 def test_one_bad_byte_costs_one_character(content_type, encoding):
-    half = f"<meta charset={encoding}><p>{SIMPLIFIED}".encode(encoding)
+    half = f"<meta charset={encoding}><p>{SIMPLIFIED * 7}".encode(encoding)
     page = parse_html(half + b"\xff" + half, content_type=content_type)
-    assert page.text == f"{SIMPLIFIED}\ufffd\n{SIMPLIFIED}"
+    assert page.text == f"{SIMPLIFIED * 7}\ufffd\n{SIMPLIFIED * 7}"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        b"\xff" + SIMPLIFIED.encode("gbk") + b"\xff",
+        b"\xff" + SIMPLIFIED.encode(),
+        "Погода на завтра будет ясной, и ветра не ждут".encode("cp1251"),
+    ],
+)
+def test_a_file_that_no_encoding_fits_is_refused_and_not_garbled(body):
+    with pytest.raises(InputError, match="--encoding"):
+        parse_html(b"<p>" + body)
 
 
 def test_a_file_saved_as_utf8_is_read_so_whatever_its_meta_says():
@@ -133,7 +146,11 @@ MARKUP = st.lists(st.sampled_from(PIECES).map(str.encode) | st.binary(max_size=6
     st.sampled_from([None, "", "text/html", "text/html; charset=gbk", "text/html; charset=nonsense"]),
 )
 def test_no_bytes_crash_the_parser(body, url, content_type):
-    page = parse_html(body, url, content_type)
+    try:
+        page = parse_html(body, url, content_type)
+    except InputError as error:
+        assert content_type is None and "--encoding" in str(error)
+        return
     fields = "\n".join([page.title, page.text, page.headings, page.description])
     assert not re.search(r"[\0-\x09\x0b-\x1f\ud800-\udfff]", fields)
     assert all(line and line == line.strip() for line in page.text.splitlines())
