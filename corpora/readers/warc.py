@@ -3,7 +3,6 @@
 import logging
 import math
 import re
-import zlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,6 +13,7 @@ from pagekin.core.urls import is_url, normalise_url
 from pagekin.corpora import streams
 from pagekin.corpora.fields import identified
 from pagekin.corpora.source import Source
+from pagekin.crawler.fetch.content_encoding import decompress
 from pagekin.crawler.html.decoding import decode_response
 
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
@@ -136,41 +136,12 @@ def _dechunked(body: bytes) -> bytes:
 
 
 def _inflated(body: bytes, encoding: str) -> bytes:
-    """The body without its content encoding; as it is if the header was left on a plain body.
-
-    warcio would expand it without limit.
-    """
-    limit = limits.PAGE_BYTES
+    """The body without its content encoding; as it is if the header was left on a plain body."""
     if streams.is_compressed(body):
         try:
-            return streams.read_whole(streams.decompressed(body, iter([body])), limit, "The page")
+            return streams.read_whole(streams.decompressed(body, iter([body])), limits.PAGE_BYTES, "The page")
         except streams.READ_ERRORS as error:
             raise InputError(streams.explain(error)) from None
-    if encoding == "br":
-        import brotlicffi
-
-        try:
-            decompressor = brotlicffi.Decompressor()
-            plain = decompressor.decompress(body, output_buffer_limit=limit + 1)
-            if len(plain) > limit or decompressor.is_finished():
-                return _within_limit(plain)
-        except brotlicffi.error:
-            pass
-    if encoding == "deflate":
-        for window in (zlib.MAX_WBITS, -zlib.MAX_WBITS):  # servers send it with or without zlib's header
-            try:
-                inflater = zlib.decompressobj(window)
-                plain = inflater.decompress(body, limit + 1)
-                if len(plain) > limit or inflater.eof:
-                    return _within_limit(plain)
-            except zlib.error:
-                pass
-    if encoding in ("br", "deflate") and not body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
-        raise InputError(f"Its {encoding} content is damaged or cut short. Fetch the page again.")
-    return body
-
-
-def _within_limit(body: bytes) -> bytes:
-    if len(body) > limits.PAGE_BYTES:
-        raise streams.too_large("The page", limits.PAGE_BYTES)
-    return body
+    if encoding not in ("br", "deflate") or body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
+        return body
+    return decompress(body, encoding, limits.PAGE_BYTES)

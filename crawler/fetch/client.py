@@ -11,9 +11,11 @@ from urllib.request import getproxies, proxy_bypass
 import aiohttp
 from yarl import URL
 
+from pagekin.core.errors import InputError
 from pagekin.core.limits import MEGABYTE, PAGE_BYTES
 from pagekin.core.urls import normalise_url
 from pagekin.crawler.fetch.addresses import REFUSED_AS_PRIVATE, addresses_of, is_public, public_socket
+from pagekin.crawler.fetch.content_encoding import ACCEPTED, decompress
 from pagekin.crawler.options import ROBOT_NAME, CrawlOptions
 from pagekin.crawler.reasons import Reason
 from pagekin.crawler.visit import Response
@@ -59,6 +61,8 @@ class Client:
             if getattr(error, "errno", None) == REFUSED_AS_PRIVATE:
                 return Response(reason=Reason.PRIVATE)
             return Response(reason=Reason.CONNECTION, detail=_describe(error))
+        except InputError:
+            return Response(reason=Reason.CONNECTION, detail="the answer was malformed or cut short")
         except ValueError:
             return Response(reason=Reason.BAD_URL)
 
@@ -86,8 +90,9 @@ class Client:
             elif not wanted(response.content_type):
                 response.reason, response.detail = Reason.NOT_HTML, answer.content_type
             else:
-                response.body = await _read(answer.content, limit)
-                if len(response.body) > limit:
+                sent = await _read(answer.content, limit)
+                response.body = decompress(sent, response.header("content-encoding"), limit)
+                if max(len(sent), len(response.body)) > limit:
                     response.reason, response.detail = Reason.TOO_LARGE, f"over {limit / MEGABYTE:g} MB"
             return response
 
@@ -107,9 +112,11 @@ class Client:
                 socket_factory=public_socket if guarded else None,
             ),
             headers={
+                "Accept-Encoding": ACCEPTED,
                 "User-Agent": f"{ROBOT_NAME}/{version('pagekin')} (crawler{contact})",
                 "Accept": "text/html,application/xhtml+xml,*/*;q=0.5",
             },
+            auto_decompress=False,
             timeout=aiohttp.ClientTimeout(),
             max_field_size=1 << 16,  # security policies make long headers
         )

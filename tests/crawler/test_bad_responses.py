@@ -40,6 +40,10 @@ BAD = {
     "cut": (raw(HEAD + b"Content-Length: 999\r\n\r\n<p>half"), "connection_failed"),
     "not http": (raw(b"\x00\xffhello\r\n\r\n"), "connection_failed"),
     "bad chunk": (raw(HEAD + b"Transfer-Encoding: chunked\r\n\r\nzz\r\n"), "connection_failed"),
+    "cut gzip": (
+        Reply(gzip.compress(page("half of it").encode())[:-12], headers={"Content-Encoding": "gzip"}),
+        "connection_failed",
+    ),
     "false gzip": (Reply("<p>plain", headers={"Content-Encoding": "gzip"}), "connection_failed"),
     "error": (Reply(page("oops"), 500), "server_error"),
     "forbidden": (Reply(page("no"), 403), "http_error"),
