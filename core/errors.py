@@ -19,6 +19,10 @@ class NotFoundError(PagekinError):
     """No such collection, page, category, run or model."""
 
 
+class ChangedError(PagekinError):
+    """What a person saw and acted on has changed since."""
+
+
 class BusyError(PagekinError):
     """Another process holds the lock that this job needs."""
 

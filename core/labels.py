@@ -1,10 +1,13 @@
 """Category names, and the tree that `sports/football` spells."""
 
 import unicodedata
-from collections.abc import Iterable
+import zlib
+from collections.abc import Callable, Iterable
 
 from pagekin.core import limits
 from pagekin.core.errors import InputError
+
+UNKNOWN = "unknown"  # what a page in no category is listed under
 
 
 def clean_label(label: str) -> str:
@@ -24,6 +27,45 @@ def clean_labels(labels: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, map(clean_label, labels))))
 
 
+def folded(label: str) -> str:
+    """Equal for labels that name the same category: letter case never matters."""
+    return label.casefold()
+
+
+def respeller(known: Iterable[str]) -> Callable[[str], str]:
+    """A function that spells each level of a label as the first known label to share that level does."""
+    spellings: dict[str, str] = {}
+    for label in known:
+        for above in lineage(label):
+            spellings.setdefault(folded(above), above.rpartition("/")[2])
+    return lambda label: "/".join(
+        spellings.get(folded(above)) or above.rpartition("/")[2] for above in lineage(label)
+    )
+
+
+def refusal_of(labels: Iterable[str]) -> str:
+    """Why these cannot be given as labels, or nothing if they can."""
+    reserved = next((label for label in labels if is_within(label, UNKNOWN)), None)
+    return (
+        ""
+        if reserved is None
+        else (
+            f"{reserved!r} cannot be a label, since pages in no category are listed as {UNKNOWN}. "
+            "Call it 'other', or use `pagekin label --none` for pages that fit no category."
+        )
+    )
+
+
+def check_labels(labels: Iterable[str]) -> None:
+    if refusal := refusal_of(labels):
+        raise InputError(refusal)
+
+
+def stamp_of(labels: Iterable[str]) -> str:
+    """An export writes this beside a page's labels, which shows later whether anyone has edited them."""
+    return f"s{zlib.crc32(chr(10).join(sorted(set(map(folded, labels)))).encode(errors='replace')):08x}"
+
+
 def lineage(label: str) -> list[str]:
     """`a/b/c` gives `a`, `a/b` and `a/b/c`."""
     levels = label.split("/")
@@ -31,7 +73,7 @@ def lineage(label: str) -> list[str]:
 
 
 def is_within(label: str, category: str) -> bool:
-    return label == category or label.startswith(category + "/")
+    return folded(label + "/").startswith(folded(category + "/"))
 
 
 def deepest(labels: tuple[str, ...]) -> tuple[str, ...]:

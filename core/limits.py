@@ -5,6 +5,7 @@ MEGABYTE = 1 << 20
 PAGE_BYTES = 32 * MEGABYTE  # one page's HTML or text, after decompression
 LABEL_CHARS = 200
 LABEL_DEPTH = 10
+ABOUT_CHARS = 10_000  # a category's description
 RECORD_BYTES = 2 * PAGE_BYTES  # one line, row or JSON value: a page with its escapes and other fields
 TABLE_COLUMNS = 16384  # as in Excel
 ID_CHARS = 8192  # an id or a URL

@@ -1,7 +1,7 @@
 """A page before parsing (`Record`), after it (`Page`), and one that was left out (`Skip`)."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 
 @dataclass(slots=True)
@@ -23,6 +23,15 @@ class Page:
         return self.title or " ".join(self.text[:200].split())[:60]
 
 
+class RecordLabels(NamedTuple):
+    """What a record says about its page's labels."""
+
+    labels: tuple[str, ...] = ()
+    none: bool = False  # the page belongs in no category
+    folder: str = ""  # the folder that gave the labels, if one did
+    exported_origin: str = ""  # how they were first given, if they stand as an export wrote them
+
+
 @dataclass(slots=True)
 class Record:
     """A page as a reader or the crawler found it: cheap to make, so that workers do the parsing.
@@ -40,6 +49,19 @@ class Record:
     label_group: str = ""  # the folder that gave the labels, if one did
     unlisted_label: str = ""  # its one label, if that came as plain text and so may be several run together
     is_row: bool = False  # it is a row of a table or an item of a JSON file, so no other may have its id
+    label_none: bool = False
+    exported_origin: str = ""
+
+    @property
+    def record_labels(self) -> RecordLabels | None:
+        if not (self.labels or self.label_none):
+            return None
+        return RecordLabels(self.labels, not self.labels, self.label_group, self.exported_origin)
+
+    @property
+    def is_html(self) -> bool:
+        """Whether its text is, or will be, taken from HTML."""
+        return self.html is not None or self.content_type is not None
 
 
 @dataclass(slots=True, frozen=True)

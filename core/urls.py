@@ -33,19 +33,50 @@ def normalise_url(url: str) -> str:
     return f"{scheme}://{user}{host}{port}{path}{query}"
 
 
-def site_of(url: str) -> str:
-    """The lower-case host without its port; empty if there is none."""
+def route_of(url: str) -> str:
+    """The fragment, if it is of the kind by which a web app tells its pages apart, such as `#/news/1`."""
+    fragment = url.strip().partition("#")[2]
+    return "#" + fragment if fragment[:1] in ("/", "!") and len(fragment) > 1 else ""
+
+
+def host_of(url: str) -> str:
+    """The lower-case host; empty if there is none."""
     parts = _PARTS.match(url.strip())
     return _split_authority(parts[2])[1] if parts else ""
 
 
+def site_of(url: str) -> str:
+    """The host, with the port unless that is the scheme's default; empty if there is no host."""
+    parts = _PARTS.match(url.strip())
+    if parts is None:
+        return ""
+    _, host, port = _split_authority(parts[2])
+    return host if port in ("", _DEFAULT_PORTS.get(parts[1].lower())) else f"{host}:{port}"
+
+
+def site_filter(text: str) -> str:
+    """A site as people name it, in the spelling of `site_filters`. A port that is written out is kept."""
+    text = text.strip()
+    return site_of("any://" + (text.partition("://")[2] if _PARTS.match(text) else text.lstrip("*.")))
+
+
+def site_filters(site: str) -> list[str]:
+    """Every filter that takes in this site: its host or a domain above it, with its port or without."""
+    _, host, port = _split_authority(site)
+    levels = host.split(".")
+    is_address = host.startswith("[") or levels[-1].isdecimal()
+    domains = [host] if is_address else [".".join(levels[n:]) for n in range(len(levels))]
+    ports = [port] if port else _DEFAULT_PORTS.values()
+    return [*domains, *(f"{domain}:{own}" for domain in domains for own in ports)] if host else []
+
+
 def loose_url(url: str) -> str:
-    """A key that is the same whatever the scheme, `www.`, fragment, last slash or escaping."""
+    """A key that is the same whatever the scheme, `www.`, anchor, last slash or escaping."""
     url = url.strip()
     if not _PARTS.match(url):
         url = "http://" + url.removeprefix("//")
     address, mark, query = normalise_url(url).partition("://")[2].partition("?")
-    key = address.removeprefix("www.").rstrip("/") + mark + query.replace("+", "%20")
+    key = address.removeprefix("www.").rstrip("/") + mark + query.replace("+", "%20") + route_of(url)
     return unquote_to_bytes(key.encode(errors="replace")).decode(errors="backslashreplace")
 
 

@@ -23,6 +23,9 @@ _HEADINGS = {
     "date": "date published publishedat publishdate pubdate "
     "日期 发布日期 发布时间 發布日期 發布時間 时间 時間",
     "meta": "meta",
+    "label_none": "labelnone",
+    "label_origin": "labelorigin",
+    "label_stamp": "labelstamp",
 }
 _RANKED = {
     heading: (rank, field)

@@ -10,9 +10,9 @@ import xxhash
 from pagekin.core import limits
 from pagekin.core.dates import iso_date
 from pagekin.core.errors import InputError
-from pagekin.core.labels import clean_labels
+from pagekin.core.labels import clean_labels, stamp_of
 from pagekin.core.page import Page, Record
-from pagekin.core.urls import is_url, normalise_url
+from pagekin.core.urls import is_url, normalise_url, route_of
 from pagekin.corpora.cells import as_text
 from pagekin.corpora.columns import ColumnMap, object_columns
 from pagekin.corpora.options import DEFAULT_OPTIONS, ReadOptions
@@ -21,8 +21,8 @@ from pagekin.corpora.streams import too_large
 _PATH_OR_HASH = re.compile(r"/|[A-Z]:/|[0-9a-f]{32}$")
 _SCHEMELESS_URL = re.compile(r"www\.|[\w-]+(?:\.[\w-]+)+(?::\d+)?/")
 _ADDRESS = re.compile(r"\w+://\S|\S*/\w\S*$|\S*\.[a-z]{2}\S*$", re.IGNORECASE)  # maybe a relative one
-_ROUTE = re.compile(r"#[/!].+")  # a fragment by which a web app tells its pages apart
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_NO = frozenset(["", "false", "0", "no", "n", "否", "falsch", "faux"])
 _LONGER_THAN_A_TITLE = 200
 _COLLECTIONS = (list, tuple, set, frozenset)
 
@@ -74,6 +74,10 @@ def record_by_columns(
     record.bare_id = bool(page.id or page.url) and not (
         is_url(page.id or page.url) or _PATH_OR_HASH.match(page.id)
     )
+    if not options.ignore_labels:
+        record.label_none = not labels and as_text(known.get("label_none")).strip().lower() not in _NO
+        if known.get("label_stamp") == stamp_of(labels):
+            record.exported_origin = _text(known, "label_origin")
     if isinstance(known.get("labels"), str) and len(labels) == 1:
         record.unlisted_label = labels[0]
     if not options.require_text and not (page.id or page.url):
@@ -153,8 +157,7 @@ def _url(url: str) -> str:
     if not url or len(url) > limits.ID_CHARS:
         return url
     url = "http://" + url if _SCHEMELESS_URL.match(url) else url
-    route = _ROUTE.search(url) if is_url(url) else None
-    return normalise_url(url) + (route[0] if route else "")
+    return normalise_url(url) + (route_of(url) if is_url(url) else "")
 
 
 def _bytes(content: str | bytes) -> bytes:

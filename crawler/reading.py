@@ -29,7 +29,7 @@ def read_response(visit: Visit, response: Response) -> Outcome:
     if response.reason:
         return outcome.drop(response.reason, response.detail)
     if response.location:
-        return _redirect(outcome, response.location)
+        return _redirect(outcome, response.location, response.status in (301, 308))
     if response.status == 304:
         return outcome
     outcome.visit = visit._replace(
@@ -51,7 +51,7 @@ def _read_page(outcome: Outcome, response: Response) -> Outcome:
     directives = parsed.robots | header_directives(response.all("x-robots-tag"))
     if parsed.refresh and (target := normalise_url(parsed.refresh)) != url:
         if len(parsed.text) < _STUB_CHARACTERS:
-            _redirect(outcome, target)
+            _redirect(outcome, target, permanent=True)
         else:
             parsed.links.append(target)
     if not directives & {"nofollow", "none"}:
@@ -70,8 +70,8 @@ def _read_page(outcome: Outcome, response: Response) -> Outcome:
     return outcome
 
 
-def _redirect(outcome: Outcome, target: str) -> Outcome:
-    outcome.target = target
+def _redirect(outcome: Outcome, target: str, permanent: bool) -> Outcome:
+    outcome.target, outcome.permanent = target, permanent
     return outcome.drop(Reason.REDIRECT, f"to {target}")
 
 

@@ -59,6 +59,7 @@ class Outcome:
     reason: Reason | None = None
     detail: str = ""
     target: str = ""  # of a redirect
+    permanent: bool = False  # the page has moved there for good
     links: list[str] = field(default_factory=list)
     sitemaps: tuple[str, ...] = ()
     has_scripts: bool = False

@@ -8,6 +8,7 @@ from pagekin.indexer.ragged import locate, owners, union
 
 BINS = 64
 NEAR_COPY = 0.7  # estimated share of runs that two near-copies have in common
+COPY_CONFIDENCE = 0.99  # of the labels that a page takes from a labelled near-copy
 _RUN = 4
 _EMPTY = 0xFFFF
 _MIX_32, _MIX_64 = np.uint32(0x9E3779B1), np.uint64(0x9E3779B97F4A7C15)

@@ -65,5 +65,5 @@ def test_commands_parse_and_links_lead_somewhere(page):
 def test_the_references_cover_every_command_and_method():
     assert cli_reference.PATH.read_text("utf-8") == cli_reference.reference()
     text = (ROOT / "docs/python-api.md").read_text("utf-8")
-    methods = [name for name in dir(Collection) if not name.startswith("_") and name != "close"]
+    methods = [name for name in dir(Collection) if not name.startswith("_") and name not in ("close", "path")]
     assert not [name for name in methods if f"`{name}(" not in text]

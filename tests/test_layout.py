@@ -1,6 +1,7 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -27,6 +28,43 @@ def test_a_folder_imports_only_from_those_below_it(folder):
     allowed = set(FOLDERS[: FOLDERS.index(folder) + 1])
     paths = list((ROOT / folder).rglob("*.py"))
     assert paths and not [path for path in paths if not set(imported_folders(path)) <= allowed]
+
+
+def module_of(path):
+    parts = path.relative_to(ROOT).with_suffix("").parts
+    return ".".join(
+        [
+            "pagekin",
+            *(part for part in parts if part not in ("app", "__init__") or part == path.stem == "app"),
+        ]
+    )
+
+
+def test_no_files_import_each_other_in_a_cycle():
+    """Imports inside functions and for type checking count too."""
+    paths = {module_of(path): path for folder in FOLDERS for path in (ROOT / folder).rglob("*.py")}
+    graph = {name: set() for name in paths}
+    for name, path in paths.items():
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Import):
+                graph[name] |= {alias.name for alias in node.names} & paths.keys()
+            elif isinstance(node, ast.ImportFrom) and node.module in paths:
+                inner = [f"{node.module}.{alias.name}" for alias in node.names]
+                graph[name] |= {own if own in paths else node.module for own in inner}
+    assert "pagekin.core.urls" in graph["pagekin.indexer.catalog.pages"]
+    TopologicalSorter(graph).prepare()
+
+
+@pytest.mark.parametrize("folder", ["cli", "web"])
+def test_the_interfaces_use_the_collection_and_not_its_store(folder):
+    trees = {path.name: ast.parse(path.read_text("utf-8")) for path in (ROOT / "app" / folder).rglob("*.py")}
+    uses = [
+        name
+        for name, tree in trees.items()
+        for node in ast.walk(tree)
+        if getattr(node, "attr", "") in ("store", "catalog")
+    ]
+    assert trees and not uses
 
 
 @pytest.mark.parametrize(

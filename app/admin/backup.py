@@ -7,6 +7,7 @@ from pathlib import Path
 from pagekin.core.errors import RETRAIN, DamagedError, UsageError
 from pagekin.indexer.arrayfile import ArrayFile, write_arrays, write_durably
 from pagekin.indexer.index.snapshot import MANIFEST
+from pagekin.store.outputs import CATALOG
 from pagekin.store.store import Store
 
 
@@ -20,8 +21,6 @@ class BackedUp:
 def backup(store: Store, folder: Path) -> BackedUp:
     """Checksums are verified on the way. Mapped files stay readable even if a writer deletes them."""
     catalog, copy = store.catalog, Store(folder)
-    if folder.resolve().is_relative_to(store.path.resolve()):
-        raise UsageError(f"{folder} is inside the collection. Back up to another folder.")
     if copy.exists or not copy.is_vacant:
         raise UsageError(f"{folder} is not empty, and a backup overwrites nothing. Name a new folder.")
     snapshot = store.snapshot()  # before the catalog is read, so the copy's index can only be behind
@@ -35,7 +34,7 @@ def backup(store: Store, folder: Path) -> BackedUp:
             segment.verify()
             segment.save(copy.index_folder / name)
         write_durably(copy.index_folder / MANIFEST, [snapshot.manifest()])
-        catalog.db.copy_to(folder / catalog.db.path.name)  # last, since it makes the folder a collection
+        catalog.db.copy_to(folder / CATALOG)  # last, since it makes the folder a collection
     with closing(copy), copy.index_writer("backup") as writer:
         writer.commit()
         return BackedUp(str(folder), copy.catalog.pages.count(), notes)

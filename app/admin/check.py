@@ -11,6 +11,7 @@ import zstandard
 from pagekin.admin.rebuild import retraining_notes
 from pagekin.core.errors import DamagedError
 from pagekin.indexer.catalog.catalog import Catalog
+from pagekin.indexer.catalog.database import Database
 from pagekin.indexer.catalog.pages import digest
 from pagekin.indexer.index.segment import REBUILD
 from pagekin.indexer.index.snapshot import Snapshot
@@ -37,7 +38,9 @@ def check(store: Store, progress: Progress = no_progress) -> Checked:
         catalog = fresh.catalog
         with _noting(result.faults):
             with catalog.db.read():
-                _check_tables(catalog)
+                _check_tables(catalog.db)
+                for scheme in catalog.schemes().values():
+                    _check_scheme(scheme)
                 result.pages = catalog.pages.count()
                 result.faults += islice(_damaged_pages(catalog, progress), _PAGES_NAMED)
             with _noting(result.faults):
@@ -57,19 +60,22 @@ def _noting(faults: list[str]) -> Iterator[None]:
         faults.append(str(error))
 
 
-def _check_tables(catalog: Catalog) -> None:
-    db = catalog.db
+def _check_tables(db: Database) -> None:
     if (verdict := db.value("PRAGMA integrity_check(1)")) != "ok":
         raise db.damaged(" ".join(verdict.split()))
     if table := db.value("PRAGMA foreign_key_check"):
         raise db.damaged(f"a row of {table} refers to one that is missing")
+
+
+def _check_scheme(catalog: Catalog) -> None:
+    db = catalog.db
     try:
         sets, runs = list(catalog.categories.label_sets()), catalog.runs.all()
         for model in catalog.models.files():
             catalog.models.get(model)
     except (ValueError, KeyError, TypeError) as error:
         raise db.damaged("a category, run or model cannot be read") from error
-    if not np.isin(catalog.labels.sets_by_page()[1], sets).all():
+    if not np.isin(catalog.labels.given().label_sets, sets).all():
         raise db.damaged("a label has no category")
     if catalog.predictions.current_run not in (None, *runs):
         raise db.damaged("the current run is missing")
@@ -108,7 +114,7 @@ def _check_index(store: Store, result: Checked) -> None:
 def _disagreements(catalog: Catalog, snapshot: Snapshot) -> int:
     """Pages that a writer has changed since the snapshot are left out."""
     with catalog.db.read():
-        rows = catalog.db.execute("SELECT key, version FROM pages WHERE NOT retired")
+        rows = catalog.db.execute("SELECT key, version FROM live_pages")
         stored: np.ndarray = np.fromiter(rows, np.dtype((np.int64, 2)))
         changed = np.r_[
             stored[stored[:, 1] > snapshot.version, 0], catalog.pages.removed_since(snapshot.version)

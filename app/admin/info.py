@@ -1,6 +1,5 @@
 """`info`: the state of a collection. It loads no kernel."""
 
-from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,12 +9,20 @@ import numpy as np
 from pagekin.classifier.evaluation.metrics import wilson_interval
 from pagekin.classifier.training_pages import TrainingPages
 from pagekin.core.errors import RETRAIN, DamagedError
+from pagekin.core.labels import refusal_of
 from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.arrayfile import ArrayFile, within
 from pagekin.indexer.catalog.database import FORMAT
 from pagekin.labels.labelled import Labelled
-from pagekin.models.freshness import Freshness, model_path
+from pagekin.models.freshness import Freshness
 from pagekin.store.store import Store
+
+
+@dataclass
+class Health:
+    status: str
+    pages: int
+    model: int | None
 
 
 @dataclass
@@ -43,6 +50,7 @@ class Info:
     pages: int
     labelled: int
     predicted: int  # pages without a given label that the current run has an answer for
+    outside: int  # pages that were said to belong in no category
     copies: int  # pages that are near-copies of an earlier one
     format: int
     categories: dict[str, int]  # given labels
@@ -58,18 +66,16 @@ class Info:
 def info(store: Store) -> Info:
     catalog, snapshot = store.catalog, store.snapshot()
     labelled, analysis = Labelled.of(store, snapshot), catalog.analysis
-    categories: Counter[str] = Counter()
-    for key, size in zip(*np.unique(labelled.given.label_sets, return_counts=True), strict=True):
-        categories.update(dict.fromkeys(labelled.names[key], int(size)))
-    run, others = catalog.predictions.current_run, labelled.other_rows()
-    predicted = np.isin(snapshot.column("versions", others), catalog.predictions.read(run)["version"])
+    labels, rows = store.row_labels(snapshot), snapshot.live_rows
+    given = rows[labels.is_given[rows]]
     found = Info(
         pages=len(snapshot.live_rows),
         labelled=len(labelled),
-        predicted=int(predicted.sum()),
+        predicted=int(labels.is_predicted[rows].sum()),
+        outside=len(given) - len(labelled),
         copies=len(snapshot.live_rows) - len(np.unique(snapshot.column("stories", snapshot.live_rows))),
         format=FORMAT,
-        categories=dict(sorted(categories.items())),
+        categories=dict(sorted(labels.counts(given).items())),
         analysis={
             "segmenter": analysis.segmenter,
             "dictionary_words": len(analysis.dictionary),
@@ -77,10 +83,12 @@ def info(store: Store) -> Info:
         },
         segments=len(snapshot.segments),
         bytes=_size(store),
-        run=run,
+        run=catalog.predictions.current_run,
         audit=audit_score(store),
         notes=store.library_changes(),
     )
+    if refusal := refusal_of(found.categories):
+        found.notes.append(f"{refusal} Rename it with `pagekin label --rename unknown other`.")
     if catalog.models.current_key:
         try:
             found.model = _model_info(store, labelled)
@@ -93,7 +101,7 @@ def audit_score(store: Store) -> AuditScore | None:
     model, answers = store.catalog.audit.sample()
     if model is None:
         return None
-    given = [labelling for labelling in store.catalog.labels.of(answers).values() if labelling.labels]
+    given = [labelling for labelling in store.catalog.labels.of(answers).values() if labelling.is_decided]
     right = sum(set(labelling.labels) == set(answers[labelling.page]) for labelling in given)
     accuracy = right / len(given) if given else None
     return AuditScore(model, len(answers), len(given), accuracy, wilson_interval(right, len(given)))
@@ -101,7 +109,7 @@ def audit_score(store: Store) -> AuditScore | None:
 
 def _model_info(store: Store, labelled: Labelled) -> ModelInfo:
     key, name, report, created = store.catalog.models.get()
-    file = ArrayFile(model_path(store, name), RETRAIN)
+    file = ArrayFile(store.models_folder / name, RETRAIN)
     file.verify("training_pages.")
     trained = TrainingPages(**within(file.arrays, "training_pages"))
     freshness = Freshness.of(labelled, trained)

@@ -62,7 +62,7 @@ def retraining_notes(store: Store) -> list[str]:
         file = ArrayFile(store.models_folder / model.file, RETRAIN)
     except DamagedError as error:
         return [str(error)]
-    if file.meta["analysis"] != catalog.analysis.digest:
+    if Analysis(**file.meta["analysis"]) != catalog.analysis:
         return [f"Model {model.key} was trained with other analysis settings. {RETRAIN}"]
     if model.key <= (catalog.db.get("outdated_models") or 0):
         return [f"Model {model.key} was trained with another version of a dictionary. {RETRAIN}"]

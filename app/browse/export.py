@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from pagekin.core.errors import UsageError
+from pagekin.core.errors import NotFoundError, UsageError
+from pagekin.core.labels import stamp_of
 from pagekin.core.page import Page
-from pagekin.indexer.ragged import locate
 from pagekin.store.store import Store
 
 _BLOCK_PAGES = 256
 _COLUMNS = ("id", "url", "title", "date", "labels", "predicted", "confidence")
+_LABEL_COLUMNS = ("label_none", "label_origin", "label_stamp")
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 
 
@@ -22,29 +23,31 @@ class StoredPage(Page):
     labels: tuple[str, ...] = ()  # given
     predicted: tuple[str, ...] = ()
     confidence: float | None = None  # None if the current run has not seen this text
+    label_none: bool = False  # it was said to belong in no category
+    label_origin: str = ""  # how the labels were given: page, file, record, folder, prefix or query
+    label_stamp: str = ""  # shows an import whether anyone has edited the labels
 
 
 def stored_pages(store: Store, keys: np.ndarray | None = None) -> Iterator[StoredPage]:
     """These pages, or all of them, as they were at one moment."""
-    catalog, predictions = store.catalog, store.catalog.predictions
+    catalog, snapshot = store.catalog, store.snapshot()
     with catalog.db.read():
-        known = store.remember(
-            "predictions", predictions.changes, lambda: predictions.read(predictions.current_run)
-        )
-        sets, predicted_pages = catalog.categories.label_sets(), np.ascontiguousarray(known["page"])
+        labels, indexed = store.row_labels(snapshot), snapshot.column("versions")
         keys = catalog.pages.keys() if keys is None else keys
         for start in range(0, len(keys), _BLOCK_PAGES):
             block = keys[start : start + _BLOCK_PAGES]
             pages, versions = catalog.pages.get(block), catalog.pages.versions(block)
             given = catalog.labels.of(block)
-            for key, place in zip(block.tolist(), locate(predicted_pages, block).tolist(), strict=True):
-                if key not in pages:
+            for key, row in zip(block.tolist(), snapshot.rows_of(block).tolist(), strict=True):
+                if key not in versions:
                     continue
                 page = StoredPage(*(getattr(pages[key], name) for name in Page.__dataclass_fields__))
-                page.labels = given[key].labels if key in given else ()
-                if place >= 0 and known["version"][place] == versions[key]:
-                    page.predicted = sets[known["label_set"][place]]
-                    page.confidence = round(float(known["confidence"][place]), 4)
+                if (own := given.get(key)) and own.is_decided:
+                    page.labels, page.label_none = own.labels, own.none
+                    page.label_origin, page.label_stamp = own.origin.name.lower(), stamp_of(own.labels)
+                if row >= 0 and indexed[row] == versions[key] and labels.confidences[row] >= 0:
+                    page.predicted = labels.names[labels.predicted_sets[row]]
+                    page.confidence = round(float(labels.confidences[row]), 4)
                 yield page
 
 
@@ -72,8 +75,6 @@ def export(store: Store, path: Path | None, keys: np.ndarray | None, format: str
     suffix = path.suffix.lower() if path else ""
     if format not in (None, "jsonl", "csv"):
         raise UsageError(f"Cannot export as {format!r}. Use jsonl or csv, or a file named .tsv or .xlsx.")
-    if path and store.path.resolve() in path.resolve().parents:
-        raise UsageError(f"{path} is inside the collection. Export to another folder.")
     written = 0
 
     def pages() -> Iterator[StoredPage]:
@@ -83,7 +84,7 @@ def export(store: Store, path: Path | None, keys: np.ndarray | None, format: str
             yield page
 
     if format == "csv" or (not format and suffix in _TABLE_SUFFIXES):
-        columns = (*_COLUMNS, "meta", *["text"] * text)
+        columns = (*_COLUMNS, *_LABEL_COLUMNS, "meta", *["text"] * text)
         rows: Iterator[list[Any]] = ([getattr(page, column) for column in columns] for page in pages())
         write_table(path, columns, rows)
     else:
@@ -92,6 +93,6 @@ def export(store: Store, path: Path | None, keys: np.ndarray | None, format: str
 
 
 def stored_page(store: Store, reference: str) -> StoredPage:
-    with store.catalog.db.read():
-        (page,) = stored_pages(store, np.array([store.catalog.pages.key_of(reference)]))
-    return page
+    if pages := list(stored_pages(store, np.array([store.catalog.pages.key_of(reference)]))):
+        return pages[0]
+    raise NotFoundError(f"The page {reference!r} has just been removed.")

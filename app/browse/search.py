@@ -9,7 +9,7 @@ import numpy as np
 from pagekin.core.errors import UsageError
 from pagekin.indexer.analysis.words import words_for
 from pagekin.indexer.search.clauses import Clause
-from pagekin.indexer.search.facets import RowLabels
+from pagekin.indexer.search.facets import LabelFacets
 from pagekin.indexer.search.parsing import parse
 from pagekin.indexer.search.results import SORTS, SOURCES, Hit, Results
 from pagekin.indexer.search.scoring import damage_explained
@@ -71,12 +71,15 @@ def viewing(store: Store) -> Iterator[View]:
     with catalog.db.read():
         # The transaction's state is fixed by its first query, so it is no older than this index.
         snapshot = store.snapshot()
-        index_state = snapshot.generation, tuple(snapshot.files), catalog.pages.version
-        state = index_state, catalog.labels.changes, catalog.predictions.changes
+        index_state, state = store.states(snapshot)
         with damage_explained(snapshot):
             with _preparing:
-                index = store.remember("search index", index_state, lambda: IndexView(snapshot))
-                view = store.remember("search", state, lambda: View(index, RowLabels(snapshot, catalog)))
+                index = store.remember(
+                    "search index", index_state, lambda: IndexView(snapshot, catalog.pages.with_ports())
+                )
+                view = store.remember(
+                    "search", state, lambda: View(index, LabelFacets(store.row_labels(snapshot)))
+                )
             yield view
 
 

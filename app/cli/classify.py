@@ -28,7 +28,8 @@ def classify(
     min_confidence: o.MinConfidence = None,
     precision: o.Precision = None,
     output: Annotated[
-        Path | None, Option("--output", "-o", help="Write the input table back with answers.")
+        Path | None,
+        Option("--output", "-o", callback=o.checked_output, help="Write the input table back with answers."),
     ] = None,
     jobs: o.Jobs = None,
     scheduler: o.Scheduler = None,

@@ -1,6 +1,5 @@
 """The `terms` and `compare` commands."""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -37,7 +36,7 @@ def compare(
     votes: Annotated[str, Option(metavar="A,B", help="Such as majority,similarity,average.")] = "",
     weightings: Annotated[str, Option(metavar="A,B", help="Such as binary,tfc,ltc.")] = "",
     selections: Annotated[str, Option(metavar="A,B", help="Such as chi2:500,chi2:5000,ig:500.")] = "",
-    report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a page with plots.")] = None,
+    report: o.Report = None,
     json: o.Json = False,
 ) -> None:
     """Score methods or settings on labelled input, or on held-out pages. The model is left alone."""
@@ -45,8 +44,6 @@ def compare(
         counts = [int(value) for value in _split(k)]
     except ValueError:
         raise UsageError(f"--k takes whole numbers, such as 5,15,45, not {k!r}.") from None
-    if report and not report.parent.is_dir():  # found now, not after minutes of training
-        raise UsageError(f"There is no folder {report.parent} to write the report in.")
     skips = Skips()
     with progress("Comparing", "rows") as shown:
         result = o.collection(coll, progress=shown).compare(

@@ -99,7 +99,7 @@ def crawl(
         emit(result)
     else:
         _summarise(result)
-    for line in (*pages.store.library_changes(), *result.advice):
+    for line in (*result.notes, *result.advice):
         note(line)
     if result.failure:
         raise typer.Exit(1)

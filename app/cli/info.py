@@ -18,7 +18,7 @@ def info(coll: o.Coll, json: o.Json = False) -> None:
         return emit(found)
     say(
         f"{counted(found.pages)}: {found.labelled:,} labelled, {found.predicted:,} predicted, "
-        f"{found.copies:,} near-copies."
+        f"{f'{found.outside:,} in no category, ' if found.outside else ''}{found.copies:,} near-copies."
     )
     say(
         f"Format {found.format}, {found.analysis['segmenter']}, {counted(found.segments, 'segment')}, "

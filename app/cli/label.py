@@ -30,8 +30,12 @@ def label(
     remove: Annotated[
         bool, Option("--remove", help="Take these labels away, or all if none is named.")
     ] = False,
+    none: Annotated[
+        bool, Option("--none", help="Say that the pages belong in none of the categories.")
+    ] = False,
     force: Annotated[
-        bool, Option("--force", help="Let a prefix or query change page-by-page labels.")
+        bool,
+        Option("--force", help="Let a prefix, a query or an old export change labels that a person gave."),
     ] = False,
     rename: Annotated[
         tuple[str, str] | None, Option(metavar="OLD NEW", help="Rename a category, or merge it into another.")
@@ -67,7 +71,9 @@ def label(
     if rename:
         result = collection.rename(*rename, dry_run=dry_run)
     elif source:
-        result = collection.label_from(source, add=add, remove=remove, dry_run=dry_run, **reading)
+        result = collection.label_from(
+            source, add=add, remove=remove, none=none, force=force, dry_run=dry_run, **reading
+        )
     else:
         result = collection.label(
             labels or (),
@@ -76,11 +82,12 @@ def label(
             query=query,
             add=add,
             remove=remove,
+            none=none,
             force=force,
             dry_run=dry_run,
         )
     _report(result, json)
-    if result.unmatched and (pages or not result.labelled + result.unchanged):
+    if result.unmatched and (pages or not result.labelled + result.unchanged + result.protected):
         raise typer.Exit(1)
     return None
 
@@ -90,7 +97,9 @@ def _report(result: "LabelResult", json: bool) -> None:
     for row in result.unmatched_rows:
         note(f"No page matches {row}")
     if result.protected:
-        note(f"Left {counted(result.protected)} alone, as labelled page by page. --force changes them too.")
+        note(
+            f"Left {counted(result.protected)} alone, since a person labelled them. --force changes them too."
+        )
     if json:
         emit(result)
     else:

@@ -22,6 +22,7 @@ COMMANDS = {
     "extract": ("pages", "Pages"),
     "export": ("pages", "Pages"),
     "remove": ("pages", "Pages"),
+    "categories": ("categories", "Labels"),
     "label": ("label", "Labels"),
     "review": ("review", "Labels"),
     "suggest": ("suggest", "Labels"),

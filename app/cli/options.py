@@ -10,9 +10,15 @@ from typer import Argument, Option
 
 from pagekin.corpora.options import FORMATS
 from pagekin.corpora.options import Reading as Reading
+from pagekin.store.outputs import output_path
 
 if TYPE_CHECKING:
     from pagekin.collection import Collection
+
+
+def checked_output(path: Path | None) -> Path | None:
+    return path and output_path(path)
+
 
 Coll = Annotated[Path, Argument(metavar="COLL", help="The collection's folder.", show_default=False)]
 Inputs = Annotated[list[str], Argument(metavar="INPUT...", help="Files, folders, or - for standard input.")]
@@ -23,12 +29,18 @@ Jobs = Annotated[int | None, Option(min=1, help="Cores to use. By default, all."
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Do the work on the Dask cluster with this scheduler.")
 ]
+Report = Annotated[
+    Path | None, Option(metavar="FILE.html", callback=checked_output, help="Write a page with plots.")
+]
 Limit = Annotated[int, Option(min=0, help="How many to show.")]
 Exact = Annotated[bool, Option("--exact", help="Find the true nearest pages, with no pruning.")]
 Categories = Annotated[
     list[str] | None, Option("--category", help="Only this category's subtree. Repeatable.")
 ]
-Sites = Annotated[list[str] | None, Option("--site", help="Only this host and its subdomains. Repeatable.")]
+Sites = Annotated[
+    list[str] | None,
+    Option("--site", help="Only this host and its subdomains, on any port unless HOST:PORT. Repeatable."),
+]
 Query = Annotated[str | None, Option(help="Only pages that match this search.")]
 MinConfidence = Annotated[float | None, Option(help="Under this, fall back to the parent, or unknown.")]
 Precision = Annotated[float | None, Option(help="Pick the confidence that held-out pages reach this at.")]

@@ -34,8 +34,13 @@ def add(
         )
         result = pages.add(inputs, replace=replace, jobs=jobs, scheduler=scheduler, **reading)
     skips = Skips(result.skips)
-    for change in pages.store.library_changes():
+    for change in result.notes:
         note(change)
+    if result.protected:
+        note(
+            f"{counted(result.protected)} kept the labels that were given since. "
+            "`pagekin label --from FILE --force` replaces them."
+        )
     if json:
         emit(result)
     else:

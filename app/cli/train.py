@@ -1,6 +1,5 @@
 """The `train` and `evaluate` commands."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -76,19 +75,17 @@ def evaluate(
     inputs: o.SomeInputs = None,
     exact: o.Exact = False,
     min_confidence: o.MinConfidence = None,
-    report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a page with plots.")] = None,
+    report: o.Report = None,
     json: o.Json = False,
 ) -> None:
     """Score the model on labelled input, or with none by cross-validation."""
-    from pagekin.admin.info import audit_score
-
     skips = Skips()
     with progress("Evaluating", "pages" if inputs else "steps") as shown:
         pages = o.collection(coll, progress=shown)
         result = pages.evaluate(
             inputs or None, exact=exact, min_confidence=min_confidence, on_skip=skips, **reading
         )
-    audit = audit_score(pages.store)
+    audit = pages.audit_score()
     if report:
         from pagekin.web.reports import write_evaluation
 

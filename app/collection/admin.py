@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import os
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pagekin.collection.base import Base
 from pagekin.collection.word_lists import Words, with_choices
+from pagekin.store.outputs import output_path
 
 if TYPE_CHECKING:
     from pagekin.admin.backup import BackedUp
     from pagekin.admin.check import Checked
-    from pagekin.admin.info import Info
+    from pagekin.admin.info import Health, Info
     from pagekin.admin.rebuild import Rebuilt
 
 
@@ -21,6 +21,17 @@ class AdminMethods(Base):
         from pagekin.admin.info import info
 
         return info(self.store)
+
+    def health(self) -> Health:
+        """Opens the catalog and the index, and says the least about them. It is far quicker than `info`."""
+        from pagekin.admin.info import Health
+
+        return Health("ok", len(self.store.snapshot().live_rows), self.store.catalog.models.current_key)
+
+    def training_report(self) -> dict[str, Any]:
+        """What `train --json` said of the current model. It is empty if there is none."""
+        models = self.store.catalog.models
+        return models.get().report if models.current_key else {}
 
     def check(self) -> Checked:
         """Verifies the catalog, the index and the models. Faults are in the result, each with its remedy."""
@@ -46,4 +57,4 @@ class AdminMethods(Base):
         """Copies the collection as it is at this moment into a new folder. Writers need not stop."""
         from pagekin.admin.backup import backup
 
-        return backup(self.store, Path(folder).expanduser().absolute())
+        return backup(self.store, output_path(folder, new_folder=True).absolute())

@@ -37,6 +37,10 @@ class Base:
         if self.store.exists and self._analysis != recorded:
             raise UsageError(f"{path} was made with other analysis settings. `pagekin rebuild` changes them.")
 
+    @property
+    def path(self) -> Path:
+        return self.store.path
+
     def __enter__(self) -> Self:
         return self
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
-from pathlib import Path
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pagekin.collection.base import Base, Names, as_list
+from pagekin.store.outputs import output_path
 
 if TYPE_CHECKING:
     from whoosh.searching import Searcher
@@ -56,6 +57,15 @@ class BrowseMethods(Base):
 
         return stored_page(self.store, page)
 
+    def page_keys(self, ids: Names) -> dict[str, int]:
+        """The permanent number of each page that has one of these ids."""
+        return {name: page.key for name, page in self.store.catalog.pages.stored(as_list(ids)).items()}
+
+    def page_ids(self, keys: Sequence[int]) -> dict[int, str]:
+        """The id of each page that has one of these numbers."""
+        pages = self.store.catalog.pages
+        return pages.ids(pages.versions(keys))
+
     def export(
         self,
         path: str | os.PathLike[str] | None = None,
@@ -71,7 +81,7 @@ class BrowseMethods(Base):
         from pagekin.browse.export import chosen_keys, export
 
         keys = chosen_keys(self.store, query, as_list(categories), as_list(sites), changed_in)
-        return export(self.store, Path(path) if path else None, keys, format, text)
+        return export(self.store, output_path(path) if path else None, keys, format, text)
 
     def whoosh_searcher(self) -> Searcher:
         """Whoosh's own `Searcher` over the index as it stands."""

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pagekin.collection.base import Base, Names, as_list, read_inputs
 from pagekin.core.errors import UsageError
 from pagekin.crawler.options import DELAY, TIMEOUT, CrawlOptions
+from pagekin.store.outputs import output_path
 
 if TYPE_CHECKING:
     from pagekin.corpora.options import Reading
@@ -42,7 +42,7 @@ class CrawlMethods(Base):
     ) -> Crawled:
         """Crawls from `urls` and fetches the `listed` ones; with neither, resumes the earlier crawls."""
         from pagekin.crawl.crawl import crawl, seeds_from
-        from pagekin.store.recovery import predictions_caught_up
+        from pagekin.runs.new_pages import predictions_caught_up
 
         seeds = seeds_from(as_list(urls))
         options = CrawlOptions(
@@ -60,7 +60,7 @@ class CrawlMethods(Base):
             contact=contact,
             refresh=refresh,
             focus=focus,
-            warc=Path(warc) if warc else None,
+            warc=output_path(warc) if warc else None,
             jobs=jobs,
         )
         rows = [] if listed is None else list(read_inputs(listed, reading or {}, require_text=False))

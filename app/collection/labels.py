@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Unpack
 
 from pagekin.collection.base import Base, Names, as_list, read_inputs
+from pagekin.core.errors import UsageError
 
 if TYPE_CHECKING:
+    from pagekin.admin.info import AuditScore
     from pagekin.corpora.options import Reading
     from pagekin.indexer.catalog.labels import Batch
     from pagekin.ingest.inputs import Inputs
+    from pagekin.labels.categories import Category
     from pagekin.labels.groups import Group
     from pagekin.labels.label import LabelResult
     from pagekin.labels.review import Review, ReviewItem
@@ -26,19 +30,22 @@ class LabelMethods(Base):
         query: str | None = None,
         add: bool = False,
         remove: bool = False,
+        none: bool = False,
         force: bool = False,
         dry_run: bool = False,
     ) -> LabelResult:
-        """Labels pages by id or URL, by prefix or by query."""
-        from pagekin.labels.label import Manner, label
+        """Labels pages by id or URL, by prefix or by query. `none` says that they fit no category."""
+        from pagekin.labels.label import chosen_edit, label
 
         return label(
             self.store,
             as_list(labels),
-            Manner(add, remove, force, dry_run),
+            chosen_edit(add, remove, none),
             as_list(pages),
             url_prefix,
             query,
+            force,
+            dry_run,
         )
 
     def label_from(
@@ -47,28 +54,54 @@ class LabelMethods(Base):
         *,
         add: bool = False,
         remove: bool = False,
+        none: bool = False,
+        force: bool = False,
         dry_run: bool = False,
         **reading: Unpack[Reading],
     ) -> LabelResult:
         """Labels stored pages from rows that hold an id or URL, and labels."""
-        from pagekin.labels.label import Manner, label_from
+        from pagekin.labels.label import chosen_edit, label_from
 
         items = read_inputs(inputs, reading, require_text=False)
         note = str(inputs) if isinstance(inputs, str | os.PathLike) else "the list"
-        return label_from(self.store, items, Manner(add, remove, dry_run=dry_run), note)
+        return label_from(self.store, items, chosen_edit(add, remove, none), note, force, dry_run)
 
     def rename(self, old: str, new: str, *, dry_run: bool = False) -> LabelResult:
         """Renames a category and its subtree. A name that is taken merges the two."""
-        from pagekin.labels.label import rename
+        from pagekin.labels.categories import rename
 
         return rename(self.store, old, new, dry_run)
+
+    def categories(
+        self, names: Names | Mapping[str, str | None] = (), *, about: str | None = None
+    ) -> list[Category]:
+        """Declares any that are named, so that `train` can learn them without labels, then lists them all.
+
+        `about` is a few words or a sentence on their subject. A dict gives each name its own.
+        """
+        from pagekin.labels.categories import categories, declare
+
+        abouts = names if isinstance(names, Mapping) else dict.fromkeys(as_list(names), about)
+        if about is not None and not abouts:
+            raise UsageError("Name the category that --about describes.")
+        if abouts:
+            self.store.create(self._analysis)
+            declare(self.store, abouts)
+        return categories(self.store)
+
+    def remove_categories(self, names: Names, *, labelled: bool = False) -> LabelResult:
+        """Removes categories with their subtrees. If a page has one as a label, it needs `labelled`."""
+        from pagekin.labels.categories import remove_categories
+
+        return remove_categories(self.store, as_list(names), labelled)
 
     def undo(self, batch: int | None = None, *, dry_run: bool = False) -> Batch:
         """Takes back a batch of labels or a rename, by default the newest."""
         return self.store.catalog.labels.undo(batch, dry_run)
 
-    def batches(self, limit: int = 20) -> list[Batch]:
-        return self.store.catalog.labels.batches(limit)
+    def batches(self, limit: int = 20, *, only: int | None = None) -> list[Batch]:
+        """The newest batches of labels, or just the one with this number."""
+        return self.store.catalog.labels.batches(limit, only)
 
     def review(self, limit: int = 20) -> Review:
         """The labels likeliest to be wrong, and the pages most worth labelling."""
@@ -82,14 +115,28 @@ class LabelMethods(Base):
 
         return draw_audit(self.store, size, seed)
 
+    def audit_score(self) -> AuditScore | None:
+        """How often the model was right on the pages that `audit` drew, of those labelled so far."""
+        from pagekin.admin.info import audit_score
+
+        return audit_score(self.store)
+
+    def groups(self) -> list[tuple[Group, int]]:
+        """The groups from the last `suggest`, each with how many of its pages have no label yet."""
+        from pagekin.labels.groups import last_groups
+
+        return last_groups(self.store)
+
     def suggest(self, groups: int | None = None) -> list[Group]:
         """Clusters the unlabelled pages."""
         from pagekin.labels.groups import suggest
 
         return suggest(self.store, groups)
 
-    def name_group(self, group: int, label: str, *, dry_run: bool = False) -> LabelResult:
-        """Labels the pages of a group from the last `suggest`."""
+    def name_group(
+        self, group: int, label: str, *, stamp: str | None = None, dry_run: bool = False
+    ) -> LabelResult:
+        """Labels the pages of a group from the last `suggest`, if it still has this `stamp`."""
         from pagekin.labels.groups import name_group
 
-        return name_group(self.store, group, label, dry_run)
+        return name_group(self.store, group, label, stamp, dry_run)

@@ -64,12 +64,12 @@ def crawl(
     elif result.skipped:
         result.failure = True
         return result
-    elif not (names := crawl_names(store.catalog.db.connection)):
+    elif not (names := crawl_names(store.catalog.db)):
         raise UsageError("There is no crawl to resume. Give a URL, or a list of URLs with --from.")
     deadline = time.monotonic() + (options.max_seconds or math.inf)
     for name in names:
         with store.catalog.db.write():
-            frontier = Frontier(store.catalog.db.connection, name)
+            frontier = Frontier(store.catalog.db, name)
         settings = options if visits else _as_before(options, frontier)
         with (
             locked(store.path / f"crawl-{frontier.crawl}.lock", "crawl", wait=0),
@@ -88,6 +88,7 @@ def crawl(
         or result.advice
     ):
         result.advice.append("Nothing was left to fetch. --refresh visits the pages again.")
+    result.notes = store.library_changes()
     return result
 
 
@@ -103,12 +104,14 @@ def seeds_from(urls: Sequence[str]) -> list[str]:
 
 
 def _read_list(listed: Iterable[Record | Skip], result: Crawled) -> tuple[list[Visit], set[str]]:
-    visits, sources = [], set()
+    """Several rows for one URL give it several labels."""
+    labels: dict[str, tuple[str, ...]] = {}
+    sources = set()
     for item in listed:
         if isinstance(item, Record):
             url = normalise_url(item.page.url or item.page.id)
             if is_usable(url):
-                visits.append(Visit(url, Kind.LISTED, labels=item.labels))
+                labels[url] = tuple(dict.fromkeys(labels.get(url, ()) + item.labels))
                 sources.add(item.source.encode(errors="replace").decode())
                 continue
             item = Skip(
@@ -116,7 +119,7 @@ def _read_list(listed: Iterable[Record | Skip], result: Crawled) -> tuple[list[V
             )
         result.leave_out(Reason.BAD_URL, item)
         result.failure |= item.failed
-    return visits, sources
+    return [Visit(url, Kind.LISTED, labels=own) for url, own in labels.items()], sources
 
 
 def _as_before(options: CrawlOptions, frontier: Frontier) -> CrawlOptions:

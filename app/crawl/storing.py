@@ -13,6 +13,7 @@ from pagekin.crawler.options import CrawlOptions
 from pagekin.crawler.reasons import Reason
 from pagekin.crawler.visit import Outcome
 from pagekin.ingest.storing import Block, Ingest, prepare_block
+from pagekin.runs.new_pages import predict_new
 from pagekin.store.store import Store
 
 SOURCE = "crawl"
@@ -34,7 +35,9 @@ def _confidences(store: Store, block: Block, category: str) -> dict[str, float]:
 
 def records_of(outcomes: Sequence[Outcome]) -> list[Record]:
     return [
-        Record(o.page, labels=o.visit.labels, source=SOURCE, place=o.page.url) for o in outcomes if o.page
+        Record(o.page, None, "text/html", labels=o.visit.labels, source=SOURCE, place=o.page.url)
+        for o in outcomes
+        if o.page
     ]
 
 
@@ -70,10 +73,7 @@ class Storer:
 
         pages = self._ingest.commit(block, update_frontier)
         self._result.unchanged += sum(not (o.page or o.reason) for o in outcomes)
-        if self._store.catalog.models.current_key:
-            from pagekin.models.predicting import predict_new  # slow to import
-
-            predict_new(self._store, block, pages)
+        predict_new(self._store, block.segment, pages)
         if time.monotonic() - self._settled > _SETTLE_SECONDS:
             self.settle()
 

@@ -8,9 +8,9 @@ from functools import partial
 import orjson
 
 from pagekin.core.page import Record, Skip
-from pagekin.indexer.catalog.labels import spelling_digest
 from pagekin.ingest.parsing import record_size
 from pagekin.ingest.storing import Added, Ingest, input_digest, prepare_block
+from pagekin.labels.importing import sort_imports
 from pagekin.parallel.workers import Progress, Workers, in_blocks, no_progress
 from pagekin.store.store import Store
 
@@ -48,20 +48,24 @@ def add(
         under_way -= Counter(arrival.packed.id for arrival in block.arrivals)
         report()
     ingest.settle()
+    result.notes = store.library_changes()
     return result
 
 
 def _changed(store: Store, records: list[Record], under_way: Counter[str]) -> list[Record]:
     """Leaves out the records that were read exactly so before: they need no parsing."""
     stored = store.catalog.pages.stored(record.page.id for record in records)
-    imported = store.catalog.labels.imported([page.key for page in stored.values()])
+    labelled = {
+        stored[r.page.id].key: own for r in records if r.page.id in stored and (own := r.record_labels)
+    }
+    news, protected, refused = sort_imports(store.catalog, labelled)
+    pending = {*(new.page for new in news), *protected, *refused}
     changed = []
     for record in records:
         old = stored.get(record.page.id)
         if old and not old.retired and record.page.id not in under_way:
-            labels_known = imported.get(old.key) == spelling_digest(record.labels) or not record.labels
             with suppress(orjson.JSONEncodeError, UnicodeEncodeError):
-                if labels_known and old.input_digest == input_digest(record):
+                if old.key not in pending and old.input_digest == input_digest(record):
                     continue
         changed.append(record)
         under_way[record.page.id] += 1

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from pagekin.browse.search import matching_keys
 from pagekin.core.errors import DamagedError, PagekinError, UsageError
-from pagekin.core.urls import site_of
+from pagekin.core.urls import site_filter
 from pagekin.store.store import Store
 
 _EXAMPLES = 10
@@ -23,20 +24,23 @@ def remove(
     store: Store, pages: Sequence[str], sites: Sequence[str], query: str | None, labelled: bool, dry_run: bool
 ) -> Removed:
     """By id, or else whatever matches both the sites and the query. `labelled` lets labelled pages go."""
-    from pagekin.browse.search import matching_keys
-
-    catalog = store.catalog
-    if bool(pages) == bool(any(site.strip() for site in sites) or (query or "").strip()):
+    catalog, query = store.catalog, (query or "").strip()
+    if bool(pages) == bool(any(site.strip() for site in sites) or query):
         raise UsageError("Choose the pages by id, or with --site or --query.")
-    # By id it needs no index, so a damaged page that stops `rebuild` can always be removed.
-    with store.index_lock("remove") if pages else store.index_writer("remove"):
-        found = catalog.pages.find(pages)
+    # Only a query needs the index, so a damaged page that stops `rebuild` can always be removed.
+    with store.index_writer("remove") if query else store.index_lock("remove"):
+        found = catalog.pages.find(pages, retired=True)
         if pages:
             keys = sorted({key for own in found.values() for key in own})
+        elif query:
+            keys = matching_keys(store, query, sites=sites).tolist()
         else:
-            keys = matching_keys(store, query or "", sites=[site_of(site) or site for site in sites]).tolist()
+            keys = catalog.pages.on_sites(map(site_filter, sites))
         with catalog.db.write():
-            with_labels = sum(bool(labelling.labels) for labelling in catalog.labels.of(keys).values())
+            labellings = (
+                own for scheme in catalog.schemes().values() for own in scheme.labels.of(keys).values()
+            )
+            with_labels = len({labelling.page for labelling in labellings if labelling.is_decided})
             examples = list(catalog.pages.ids(keys[:_EXAMPLES]).values())
             result = Removed(len(keys), with_labels, examples, [p for p in pages if p not in found], dry_run)
             if dry_run or not keys:

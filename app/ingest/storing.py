@@ -1,20 +1,24 @@
 """Stores blocks of records. `add` and `crawl` share it."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 import orjson
 
 from pagekin.core.errors import BusyError
-from pagekin.core.page import Page, Record, Skip
+from pagekin.core.labels import respeller
+from pagekin.core.page import Page, Record, RecordLabels, Skip
 from pagekin.indexer.analysis.settings import Analysis
-from pagekin.indexer.catalog.labels import Labelling, Origin, spelling_digest
+from pagekin.indexer.catalog.catalog import Catalog
+from pagekin.indexer.catalog.labels import Labelling
 from pagekin.indexer.catalog.pages import Packed, Stored, digest
 from pagekin.indexer.index.building import build_segment
 from pagekin.indexer.index.segment import Segment
 from pagekin.ingest.parsing import parse_record
+from pagekin.labels.importing import sort_imports
 from pagekin.store.store import Store
 
 _SKIPS_KEPT = 1000
@@ -28,8 +32,8 @@ class Arrival(NamedTuple):
     source: str
     place: str
     bare_id: bool
-    labels: tuple[str, ...]
-    label_group: str
+    labels: RecordLabels | None
+    is_html: bool
 
 
 @dataclass
@@ -48,8 +52,16 @@ class Added:
     skipped: int = 0
     failed: int = 0  # the skipped records that could not be read or stored
     labelled: int = 0
+    protected: int = 0  # pages that keep labels given since, in place of those that they came with
     categories: dict[str, int] = field(default_factory=dict)  # among the labels given now
     skips: list[Skip] = field(default_factory=list)  # the first thousand
+    notes: list[str] = field(default_factory=list)
+
+    def count_labels(self, labellings: Sequence[Labelling], catalog: Catalog) -> None:
+        self.labelled += len(labellings)
+        respell = respeller(catalog.categories.names().values())
+        for name, count in Counter(name for labelling in labellings for name in labelling.labels).items():
+            self.categories[respell(name)] = self.categories.get(respell(name), 0) + count
 
     def skip(self, skip: Skip) -> None:
         self.skipped += 1
@@ -81,7 +93,9 @@ def prepare_block(analysis: Analysis, records: Sequence[Record]) -> Block:
             continue
         pages.append(page)
         arrivals.append(
-            Arrival(*packed, record.source, record.place, record.bare_id, record.labels, record.label_group)
+            Arrival(
+                *packed, record.source, record.place, record.bare_id, record.record_labels, record.is_html
+            )
         )
     return Block(analysis.digest, arrivals, build_segment(pages, analysis), skips)
 
@@ -104,8 +118,10 @@ class Ingest:
         with self.store.index_writer(self.job) as writer:
             if writer.analysis != block.analysis:
                 raise BusyError("The collection was rebuilt with other settings. Run the command again.")
+            stored = catalog.pages.stored(arrival.packed.id for arrival in block.arrivals)
+            _complete(block, stored, catalog)
             with catalog.db.write():
-                keys, versions, replaced = self._write_pages(block.arrivals)
+                keys, versions, replaced = self._write_pages(block.arrivals, stored)
                 self._write_labels([(k, a) for k, a in zip(keys.tolist(), block.arrivals, strict=True) if k])
                 if alongside:
                     alongside()
@@ -123,10 +139,11 @@ class Ingest:
             if writer.merge(settle=True):
                 writer.commit()
 
-    def _write_pages(self, arrivals: list[Arrival]) -> tuple[np.ndarray, np.ndarray, list[int]]:
+    def _write_pages(
+        self, arrivals: list[Arrival], stored: dict[str, Stored]
+    ) -> tuple[np.ndarray, np.ndarray, list[int]]:
         """Each arrival's key (0 if refused) and version (0 if not to be indexed), and the keys replaced."""
         pages, result = self.store.catalog.pages, self.result
-        stored = pages.stored(arrival.packed.id for arrival in arrivals)
         keys, versions = np.zeros((2, len(arrivals)), np.int64)
         written: dict[int, int] = {}
         replaced, first_version = [], 0
@@ -157,23 +174,47 @@ class Ingest:
         return keys, versions, replaced
 
     def _write_labels(self, arrivals: list[tuple[int, Arrival]]) -> None:
-        """Labels that were imported before are not given again, so a correction made since then stays."""
-        labels = self.store.catalog.labels
-        wanted = {
-            key: Labelling(key, a.labels, Origin.FOLDER if a.label_group else Origin.RECORD, a.label_group)
-            for key, a in arrivals
-            if a.labels
-        }
-        imported, current = labels.imported(wanted), labels.of(wanted)
-        news = [
-            new
-            for key, new in wanted.items()
-            if imported.get(key) != spelling_digest(new.labels)
-            and not (new.origin.is_bulk and key in current and not current[key].origin.is_bulk)
-        ]
+        catalog, places = self.store.catalog, {key: arrival.place for key, arrival in arrivals}
+        news, protected, refused = sort_imports(catalog, {key: a.labels for key, a in arrivals if a.labels})
         if news:
-            self._batch = labels.write(news, self.job, self._batch)
-        self.result.labelled += len(news)
-        for new in news:
-            for name in new.labels:
-                self.result.categories[name] = self.result.categories.get(name, 0) + 1
+            self._batch = catalog.labels.write(news, self.job, self._batch)
+            self.result.count_labels(news, catalog)
+        self.result.protected += len(protected)
+        for key, reason in refused.items():
+            self.result.skip(Skip(places[key], f"The page was stored without its label. {reason}"))
+
+
+def _complete(block: Block, stored: dict[str, Stored], catalog: Catalog) -> None:
+    """Gives each page that replaces another the fields that it lacks. The caller holds the index lock."""
+    ids = Counter(arrival.packed.id for arrival in block.arrivals)
+    differing = [
+        old.key for a in block.arrivals if (old := stored.get(a.packed.id)) and old.digest != a.packed.digest
+    ]
+    before = {page.id: page for page in catalog.pages.get(differing).values()}
+    stale = False
+    for n, arrival in enumerate(block.arrivals):
+        page_id, old = arrival.packed.id, stored.get(arrival.packed.id)
+        if page_id not in before and ids[page_id] == 1:
+            continue
+        page = catalog.pages.unpack(page_id, arrival.packed.url, arrival.packed.data)
+        whole = before[page_id] = _merged(page, before.get(page_id, page), arrival.is_html)
+        if whole != page:
+            # A row that only amends a page does not make its file the page's source.
+            source = (
+                old.source if old and not (page.text or page.title or arrival.is_html) else arrival.source
+            )
+            block.arrivals[n] = arrival = arrival._replace(packed=Packed.of(whole), source=source)
+            changed = not old or old.retired or old.digest != arrival.packed.digest or ids[page_id] > 1
+            stale |= changed and replace(page, meta=whole.meta, description=whole.description) != whole
+    if stale:
+        block.segment = build_segment(
+            [catalog.pages.unpack(a.packed.id, a.packed.url, a.packed.data) for a in block.arrivals],
+            catalog.analysis,
+        )
+
+
+def _merged(new: Page, old: Page, is_html: bool) -> Page:
+    """HTML speaks for its text and headings even where it has none."""
+    names = ("url", "title", "description", "date", *(() if is_html else ("text", "headings")))
+    meta = old.meta | {k: v for k, v in new.meta.items() if v not in (None, "") or k not in old.meta}
+    return replace(new, meta=meta, **{name: getattr(new, name) or getattr(old, name) for name in names})

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import xxhash
 
-from pagekin.core.errors import NotFoundError, UsageError
-from pagekin.core.labels import clean_labels
+from pagekin.core.errors import ChangedError, NotFoundError, UsageError
+from pagekin.core.labels import check_labels, clean_labels
 from pagekin.indexer.analysis.terms import Field
-from pagekin.indexer.catalog.labels import Origin
+from pagekin.indexer.catalog.labels import Labelling, Origin
 from pagekin.indexer.index.snapshot import Snapshot
-from pagekin.labels.label import LabelResult, Manner, write_labels
+from pagekin.labels.label import LabelResult, write_labels
 from pagekin.labels.labelled import Labelled
 from pagekin.store.store import Store
 
@@ -73,8 +73,8 @@ def last_groups(store: Store) -> list[tuple[Group, int]]:
     """The groups last suggested, each with how many of its pages have no label yet."""
     with store.catalog.db.read():
         catalog = store.catalog
-        kept = catalog.db.get(_SETTING) or []
-        unlabelled = np.setdiff1d(catalog.pages.keys(), catalog.labels.sets_by_page()[0])
+        kept = catalog.scheme.get(_SETTING) or []
+        unlabelled = np.setdiff1d(catalog.pages.keys(), catalog.labels.decided().pages)
     return [
         (
             Group(**group | {"typical": [TypicalPage(**page) for page in group["typical"]]}),
@@ -84,16 +84,19 @@ def last_groups(store: Store) -> list[tuple[Group, int]]:
     ]
 
 
-def name_group(store: Store, number: int, label: str, dry_run: bool = False) -> LabelResult:
-    names, kept = clean_labels([label]), store.catalog.db.get(_SETTING) or []
+def name_group(store: Store, number: int, label: str, stamp: str | None, dry_run: bool) -> LabelResult:
+    names, kept = clean_labels([label]), store.catalog.scheme.get(_SETTING) or []
     if not names:
         raise UsageError("The group's name is empty.")
+    check_labels(names)
     if not 1 <= number <= len(kept):
         raise NotFoundError(f"There is no group {number}. `pagekin suggest` makes and lists the groups.")
     group, members = kept[number - 1]
+    if stamp not in (None, group["stamp"]):
+        raise ChangedError("The groups have changed since they were shown. Look at them again.")
     note = f"{names[0]}: group {number} ({' '.join(group['terms'][:3])})"
-    wanted = dict.fromkeys(_unpack(members).tolist(), names)
-    return write_labels(store, wanted, Origin.QUERY, note, Manner(dry_run=dry_run))
+    wanted = [Labelling(key, names, Origin.QUERY, note) for key in _unpack(members).tolist()]
+    return write_labels(store, wanted, note, dry_run=dry_run)
 
 
 def _sample(snapshot: Snapshot, rows: np.ndarray) -> np.ndarray:
@@ -128,7 +131,7 @@ def _typical(store: Store, snapshot: Snapshot, best_first: np.ndarray) -> list[T
 def _keep(store: Store, groups: list[Group], members: list[str]) -> list[Group]:
     kept = list(zip(groups, members, strict=True))
     with store.catalog.db.write():
-        store.catalog.db.set(_SETTING, kept)
+        store.catalog.scheme.set(_SETTING, kept)
     return groups
 
 

@@ -1,41 +1,24 @@
-"""`label`: gives, removes, renames and undoes labels."""
+"""`label`: gives labels to pages and takes them away."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from pagekin.core.errors import InputError, NotFoundError, UsageError
-from pagekin.core.labels import clean_label, clean_labels, is_within
-from pagekin.core.page import Record, Skip
+from pagekin.core.errors import InputError, UsageError
+from pagekin.core.labels import check_labels, clean_labels, folded, refusal_of
+from pagekin.core.page import Record, RecordLabels, Skip
 from pagekin.core.urls import loose_url
-from pagekin.indexer.catalog.labels import Labelling, Origin
+from pagekin.indexer.catalog.labels import Edit, Labelling, Origin
+from pagekin.labels.importing import sort_imports
 from pagekin.store.store import Store
 
 _EXAMPLES = 10
-
-
-@dataclass(frozen=True)
-class Manner:
-    add: bool = False  # keep the labels that a page has
-    remove: bool = False  # take these labels away; all of them if none is named
-    force: bool = False  # let a rule change labels that were given page by page
-    dry_run: bool = False
-
-    def __post_init__(self) -> None:
-        if self.add and self.remove:
-            raise UsageError("Give --add or --remove, not both.")
-
-    def apply(self, old: tuple[str, ...], labels: tuple[str, ...]) -> tuple[str, ...]:
-        if self.remove:
-            unwanted = {name.casefold() for name in labels}
-            return tuple(name for name in old if labels and name.casefold() not in unwanted)
-        return tuple(dict.fromkeys(old + labels)) if self.add else labels
 
 
 @dataclass
 class LabelResult:
     labelled: int = 0  # pages whose labels were written
     unchanged: int = 0
-    protected: int = 0  # left alone by a rule, since they were labelled page by page
+    protected: int = 0  # left alone, since they were labelled page by page, or after the export was made
     unmatched: int = 0
     unmatched_rows: list[str] = field(default_factory=list)
     skips: list[Skip] = field(default_factory=list)
@@ -44,17 +27,29 @@ class LabelResult:
     dry_run: bool = False
 
 
+def chosen_edit(add: bool, remove: bool, none: bool) -> Edit:
+    if add + remove + none > 1:
+        raise UsageError("Give only one of --add, --remove and --none.")
+    return Edit.ADD if add else Edit.REMOVE if remove else Edit.NONE if none else Edit.REPLACE
+
+
 def label(
     store: Store,
     labels: Sequence[str],
-    manner: Manner,
+    edit: Edit,
     pages: Sequence[str] = (),
     url_prefix: str | None = None,
     query: str | None = None,
+    force: bool = False,
+    dry_run: bool = False,
 ) -> LabelResult:
     names = clean_labels(labels)
-    if not names and not manner.remove:
-        raise UsageError("Name a label to give, or take labels away with --remove.")
+    if names and edit is Edit.NONE:
+        raise UsageError("--none says that the pages belong in no category, so it takes no label.")
+    if not names and edit in (Edit.REPLACE, Edit.ADD):
+        raise UsageError("Name a label to give, or give --none or --remove.")
+    if edit is not Edit.REMOVE:
+        check_labels(names)
     if bool(pages) + (url_prefix is not None) + (query is not None) != 1:
         raise UsageError("Choose the pages with one of --page, --url-prefix, --query and --from.")
     missing = []
@@ -67,78 +62,96 @@ def label(
     elif url_prefix:
         keys, origin, rule = _under(store, url_prefix), Origin.PREFIX, f"prefix {url_prefix}"
     else:
-        from pagekin.browse.search import matching_keys
+        from pagekin.browse.search import matching_keys  # slow to import
 
         keys, origin, rule = matching_keys(store, query or "").tolist(), Origin.QUERY, f"query {query}"
-    note = f"{'remove ' * manner.remove}{', '.join(names) or 'all labels'}: {rule}"
-    result = write_labels(store, dict.fromkeys(keys, names), origin, note, manner)
+    what = "none of these" if edit is Edit.NONE else ", ".join(names) or "all labels"
+    note = f"{'remove ' * (edit is Edit.REMOVE)}{what}: {rule}"
+    edit = Edit.REPLACE if edit is Edit.REMOVE and not names else edit
+    wanted = [
+        Labelling(key, names, origin, note if origin.is_bulk else "", edit) for key in dict.fromkeys(keys)
+    ]
+    result = write_labels(store, wanted, note, force, dry_run)
     result.unmatched_rows = missing if keys or pages else [rule]
     result.unmatched = len(result.unmatched_rows)
     return result
 
 
-def label_from(store: Store, items: Iterable[Record | Skip], manner: Manner, note: str) -> LabelResult:
+def label_from(
+    store: Store, items: Iterable[Record | Skip], edit: Edit, note: str, force: bool, dry_run: bool
+) -> LabelResult:
     """Several rows for one page give it several labels. A row without a label changes nothing."""
-    skips, rows = [], []
+    skips: list[Skip] = []
+    rows: list[tuple[str, str, RecordLabels, str]] = []
     for item in items:
         if isinstance(item, Skip):
             skips.append(item)
-        elif item.labels:
-            rows.append((item.page.id, item.page.url, item.labels, item.place))
+        elif own := RecordLabels(none=True) if edit is Edit.NONE else item.record_labels:
+            rows.append((item.page.id, item.page.url, own, item.place))
     if not rows and not skips:
         raise InputError(f"No row of {note} has a label. Name the column with --label-column.")
-    found = store.catalog.pages.find([reference for row in rows for reference in row[:2] if reference])
+    catalog = store.catalog
+    found = catalog.pages.find([reference for row in rows for reference in row[:2] if reference])
     wanted: dict[int, tuple[str, ...]] = {}
+    exported: dict[int, RecordLabels] = {}  # the rows of an export that nobody has edited
     unmatched = []
-    for page_id, url, labels, place in rows:
-        keys = found.get(page_id) or found.get(url, [])
-        if not keys:
+    for page_id, url, own, place in rows:
+        if not (keys := found.get(page_id) or found.get(url)):
             unmatched.append(f"{place}: {url or page_id}")
-        for key in keys:
-            wanted[key] = tuple(dict.fromkeys(wanted.get(key, ()) + labels))
-    result = write_labels(store, wanted, Origin.FILE, note, manner)
-    result.unmatched, result.unmatched_rows, result.skips = len(unmatched), unmatched, skips
+        elif own.exported_origin and edit is Edit.REPLACE:
+            exported[keys[0]] = own
+        elif edit is not Edit.REMOVE and (reason := refusal_of(own.labels)):
+            skips.append(Skip(place, reason))
+        elif own.labels or edit is not Edit.REMOVE:
+            wanted |= {key: Edit.ADD.applied(wanted.get(key, ()), own.labels) for key in keys}
+    edited = [Labelling(key, own, Origin.FILE, "", edit if own else Edit.NONE) for key, own in wanted.items()]
+    exported = {key: own for key, own in exported.items() if key not in wanted}
+    result = write_labels(store, edited, note, force, dry_run, exported)
+    result.unmatched, result.unmatched_rows = len(unmatched), unmatched
+    result.skips += skips
     return result
 
 
 def write_labels(
-    store: Store, wanted: Mapping[int, tuple[str, ...]], origin: Origin, note: str, manner: Manner
+    store: Store,
+    wanted: Sequence[Labelling],
+    note: str,
+    force: bool = False,
+    dry_run: bool = False,
+    imports: Mapping[int, RecordLabels] | None = None,
 ) -> LabelResult:
-    """One batch. Pages labelled in bulk are held out together when a model is scored."""
-    catalog, result, changes = store.catalog, LabelResult(dry_run=manner.dry_run), []
+    """One batch. `force` lets a rule or an import change what a person decided page by page."""
+    catalog, result, imports = store.catalog, LabelResult(dry_run=dry_run), imports or {}
     with catalog.db.write():
-        current, ids = catalog.labels.of(wanted), catalog.pages.ids(wanted)
-        for key in ids:
-            old = current.get(key, Labelling(key, (), Origin.QUERY))
-            labels = manner.apply(old.labels, wanted[key])
-            same = set(labels) == set(old.labels)
-            if same and (old.origin <= origin or manner.remove):  # else a surer origin confirms them
-                result.unchanged += 1
-            elif origin.is_bulk and not old.origin.is_bulk and old.labels and not manner.force:
+        changes, protected, refused = sort_imports(catalog, imports, force)
+        result.protected, confirmed = len(protected), []
+        ids = catalog.pages.ids([*(new.page for new in wanted), *imports])
+        current = catalog.labels.of(ids)
+        for new in (new for new in wanted if new.page in ids):
+            old = current.get(new.page, Labelling(new.page, (), Origin.QUERY))
+            if same := _changes_nothing(new, old):
+                if not new.is_decided or new.edit is Edit.REMOVE:
+                    continue
+                confirmed += [new.page] * (new.origin is Origin.PAGE)
+            if same and old.origin <= new.origin:  # else a surer origin takes the labels over
+                continue
+            if new.origin.is_bulk and not old.origin.is_bulk and old.is_decided and not force:
                 result.protected += 1
             else:
-                changes.append(Labelling(key, labels, origin, note if origin.is_bulk else ""))
-        if changes and not manner.dry_run:
-            result.batch = catalog.labels.write(changes, note)
+                changes.append(new)
+        if not dry_run:
+            result.batch = catalog.labels.write(changes, note) if changes else None
+            catalog.labels.confirm(confirmed)
     result.labelled, result.examples = len(changes), [ids[change.page] for change in changes[:_EXAMPLES]]
+    result.unchanged = len(ids) - len(changes) - result.protected - len(refused)
+    result.skips = [Skip(ids[page], reason) for page, reason in refused.items()]
     return result
 
 
-def rename(store: Store, old: str, new: str, dry_run: bool = False) -> LabelResult:
-    """Renames a category and its subtree. A name that is taken merges the two."""
-    catalog, old, new = store.catalog, clean_label(old), clean_label(new)
-    if not new:
-        raise UsageError("The new name is empty.")
-    with catalog.db.write():
-        names = catalog.categories.names().items()
-        renamed = {key: clean_label(new + name[len(old) :]) for key, name in names if is_within(name, old)}
-        if not renamed:
-            raise NotFoundError(f"No category is called {old!r}. `pagekin info` lists them.")
-        sets = catalog.categories.label_sets()
-        touched = {key for key, labels in sets.items() if any(is_within(name, old) for name in labels)}
-        pages = sum(key in touched for key in catalog.labels.sets_by_page()[1].tolist())
-        batch = None if dry_run else catalog.labels.rename(renamed, f"rename {old} to {new}")
-    return LabelResult(pages, batch=batch, dry_run=dry_run)
+def _changes_nothing(new: Labelling, old: Labelling) -> bool:
+    before = tuple(map(folded, old.labels))
+    after = new.edit.applied(before, tuple(map(folded, new.labels)))
+    return set(after) == set(before) and (new.edit is Edit.REMOVE or new.none == old.none)
 
 
 def _under(store: Store, prefix: str) -> list[int]:

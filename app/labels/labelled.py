@@ -18,6 +18,7 @@ class Labelled:
     rows: np.ndarray
     names: dict[int, tuple[str, ...]]  # of the label sets in use, without a parent beside its own child
     state: tuple[int, int]  # differs whenever a label or a page does
+    outside_rows: np.ndarray  # of the pages that were said to belong in no category
 
     @classmethod
     def of(cls, store: Store, snapshot: Snapshot) -> "Labelled":
@@ -25,10 +26,11 @@ class Labelled:
         with catalog.db.read():
             given, sets = catalog.labels.given(), catalog.categories.label_sets()
             state = catalog.labels.changes, snapshot.version
+            outside = snapshot.rows_of(catalog.labels.outside().pages)
         rows = snapshot.rows_of(given.pages)
         given = GivenLabels(*(column[rows >= 0] for column in given))
         names = {key: deepest(sets[key]) for key in np.unique(given.label_sets).tolist()}
-        return cls(snapshot, given, rows[rows >= 0], names, state)
+        return cls(snapshot, given, rows[rows >= 0], names, state, outside[outside >= 0])
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -38,8 +40,8 @@ class Labelled:
         return sorted({name for names in self.names.values() for name in names})
 
     def other_rows(self) -> np.ndarray:
-        """The rows of the pages without a label."""
-        return np.setdiff1d(self.snapshot.live_rows, self.rows, assume_unique=True)
+        """The rows of the pages that nothing was said about."""
+        return np.setdiff1d(self.snapshot.live_rows, np.r_[self.rows, self.outside_rows], assume_unique=True)
 
     def column(self, name: str) -> np.ndarray:
         return self.snapshot.column(name, self.rows)

@@ -63,10 +63,7 @@ def _suspects(store: Store, labelled: Labelled, limit: int) -> list[Guess]:
     trained, held, given = predictor.model.training_pages, predictor.model.held_out, labelled.given
     assert trained
     places, pages = Freshness.of(labelled, trained).places, trained.keys_of(held.rows)
-    # A label that was confirmed since training is suspect no more.
-    unchecked = (places >= 0) & (
-        given.batches <= store.catalog.models.get(predictor.key).report["last_batch"]
-    )
+    unchecked = (places >= 0) & ~np.isin(given.pages, store.catalog.labels.confirmed())
     doubted = held.given_probability < np.minimum(held.confidence, 0.5)
     found = np.flatnonzero(np.isin(pages, given.pages[unchecked]) & doubted)
     found = found[np.argsort(held.given_probability[found], kind="stable")[:limit]]

@@ -1,29 +1,14 @@
 """Compares the labels as they stand with those that a model was trained on."""
 
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from pagekin.classifier.training_pages import TrainingPages
-from pagekin.core.errors import RETRAIN
-from pagekin.indexer.arrayfile import ArrayFile, write_arrays
 from pagekin.indexer.ragged import locate
 from pagekin.labels.labelled import Labelled
-from pagekin.store.format_1_model import convert_model
-from pagekin.store.store import Store
 
 _DUE_SHARE = 0.05
-
-
-def model_path(store: Store, name: str) -> Path:
-    """Where a model's file lies. One of format 1 is converted first."""
-    file = ArrayFile(store.models_folder / name, RETRAIN)
-    if "roster.pages" in file.arrays:
-        file.verify()
-        names = store.catalog.categories.names()
-        write_arrays(file.path, *convert_model(file.arrays, file.meta, names, store.catalog.analysis))
-    return file.path
 
 
 class Freshness(NamedTuple):

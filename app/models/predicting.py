@@ -15,7 +15,7 @@ from pagekin.indexer.copies import Bands
 from pagekin.indexer.index.counts import segment_counts, snapshot_counts, spell
 from pagekin.indexer.index.snapshot import Snapshot
 from pagekin.labels.labelled import Labelled
-from pagekin.models.freshness import Freshness, model_path
+from pagekin.models.freshness import Freshness
 from pagekin.store.store import Store
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ _MOST_FRESH = 50_000  # the newest; past this, retraining is long overdue
 
 def load_model(store: Store, key: int | None = None) -> tuple[int, Model]:
     stored = store.catalog.models.get(key)
-    model = store.remember("model", stored.file, lambda: Model.load(model_path(store, stored.file)))
+    model = store.remember("model", stored.file, lambda: Model.load(store.models_folder / stored.file))
     if model.analysis != store.catalog.analysis:
         raise NotFoundError(f"The model was trained with other analysis settings. {RETRAIN}")
     return stored.key, model
@@ -78,17 +78,6 @@ def _fresh(model: Model, labelled: Labelled, places: np.ndarray, names: list[str
     references = reference_set(vectors, targets_of(labelled.labels(places), names), model.classifier.settings)
     pages = labelled.given.pages[places][references.index.rows]
     return Fresh(spell(labelled.snapshot, counts.keys), references, pages)
-
-
-def predict_new(store: Store, block: "Block", pages: np.ndarray) -> None:
-    """Adds predictions for these pages of a stored block to the current run, if there is a model."""
-    if len(pages) and store.catalog.models.current_key:
-        predictor, columns = load_predictor(store), block.segment.columns
-        answers = predictor.predict(segment_counts(block.segment, pages))
-        keys, versions = columns.keys[pages], columns.versions[pages]
-        store.catalog.predictions.write(
-            None, predictor.key, keys, versions, answers.labels, answers.confidences
-        )
 
 
 def category_confidence(store: Store, block: "Block", category: str) -> np.ndarray:

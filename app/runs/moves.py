@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pagekin.indexer.catalog.pages import Pages
-from pagekin.indexer.ragged import locate, run_offsets
+from pagekin.indexer.catalog.predictions import places_of
+from pagekin.indexer.ragged import run_offsets
 
 _MOVES_KEPT = 200
 _EXAMPLES = 3
@@ -28,8 +29,8 @@ class Difference:
         numbers = {names: number for number, names in enumerate(self._names)}
         keys = np.array(sorted(sets))
         table = np.array([numbers[tuple(sorted(sets[key]))] for key in keys.tolist()], np.int32)
-        places = locate(before["page"], after["page"])
-        known = np.r_[before["version"], 0][places] == after["version"]
+        places = places_of(before, after["page"], after["version"])
+        known = places >= 0
         self._old = np.full(len(after), -1, np.int32)
         self._old[known] = table[keys.searchsorted(before["label_set"][places[known]])]
         self._new = table[keys.searchsorted(after["label_set"])]

@@ -8,7 +8,7 @@ import numpy as np
 
 from pagekin.classifier.inference.predictor import Predictor
 from pagekin.core.errors import UsageError
-from pagekin.indexer.catalog.predictions import PREDICTION
+from pagekin.indexer.catalog.predictions import PREDICTION, places_of
 from pagekin.indexer.index.counts import TermCounts, segment_counts
 from pagekin.indexer.index.snapshot import Snapshot
 from pagekin.models.classify import ClassifyOptions
@@ -48,7 +48,7 @@ class Selection:
     def rows(self, store: Store, snapshot: Snapshot, before: np.ndarray, model: int) -> np.ndarray:
         """Ascending."""
         rows = snapshot.live_rows
-        rows = rows[~np.isin(snapshot.keys[rows], store.catalog.labels.sets_by_page()[0])]
+        rows = rows[~np.isin(snapshot.keys[rows], store.catalog.labels.decided().pages)]
         if self.searches:
             from pagekin.browse.search import matching_keys
 
@@ -62,8 +62,8 @@ class Selection:
 
 
 def _without(snapshot: Snapshot, rows: np.ndarray, predictions: np.ndarray) -> np.ndarray:
-    """No two pages share a version, so versions alone tell which texts have been predicted."""
-    return rows[~np.isin(snapshot.column("versions")[rows], predictions["version"])]
+    """The rows that none of these predictions counts for."""
+    return rows[places_of(predictions, snapshot.keys[rows], snapshot.column("versions")[rows]) < 0]
 
 
 def predict_block(
@@ -88,16 +88,6 @@ def _predictions(
     results = workers.map(task, blocks, threads=True, load=lambda block: segment_counts(*block))
     for (labels, confidences), (segment, pages) in zip(results, blocks, strict=True):
         yield segment.columns.keys[pages], segment.columns.versions[pages], labels, confidences
-
-
-def predict_missed(store: Store, since: int) -> None:
-    """Adds to the current run the pages stored after the version `since` that have no prediction."""
-    predictions, snapshot = store.catalog.predictions, store.snapshot()
-    rows = snapshot.live_rows[snapshot.column("versions")[snapshot.live_rows] > since]
-    if len(rows := _without(snapshot, rows, predictions.read(predictions.current_run))):
-        predictor = load_predictor(store)
-        for block in _predictions(partial(predict_block, predictor, False, None), snapshot, rows, Workers()):
-            predictions.write(None, predictor.key, *block)
 
 
 def reclassify(
@@ -139,7 +129,7 @@ class _Job:
         self.rows = selection.rows(store, self.snapshot, self.before, self.model)
         self.settings = asdict(selection) | {"exact": options.exact, "min_confidence": threshold}
         # What else an interrupted job must share with this one: the labels, and their pages' texts.
-        labelled = self.snapshot.rows_of(catalog.labels.sets_by_page()[0])
+        labelled = self.snapshot.rows_of(catalog.labels.decided().pages)
         newest = int(self.snapshot.column("versions", labelled[labelled >= 0]).max(initial=0))
         self.basis = {"basis": [None if self.whole else self.parent, label_changes, newest]}
 

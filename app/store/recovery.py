@@ -1,9 +1,6 @@
-"""Brings the index, and a crawl's predictions, up to the catalog: after a kill, or from nothing."""
+"""Brings the index up to the catalog: after a kill, or from nothing."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,11 +11,6 @@ from pagekin.indexer.index.building import build_segment
 from pagekin.indexer.index.segment import Segment
 from pagekin.indexer.index.writer import IndexWriter
 from pagekin.parallel.workers import Progress, in_blocks, map_blocks, no_progress
-
-if TYPE_CHECKING:
-    from pagekin.store.store import Store
-
-_CRAWLING_SINCE = "crawling_since"  # the pages' version when a crawl began that has not ended
 
 
 def index_changes(
@@ -49,20 +41,6 @@ def index_changes(
 def catch_up(catalog: Catalog, writer: IndexWriter) -> None:
     index_changes(catalog, writer, catalog.analysis)
     writer.commit()
-
-
-@contextmanager
-def predictions_caught_up(store: "Store") -> Iterator[None]:
-    """Around a crawl. It stores pages and then predicts, so a kill in between leaves some for the next."""
-    catalog = store.catalog
-    if catalog.models.current_key:
-        if (since := catalog.db.get(_CRAWLING_SINCE)) is not None:
-            from pagekin.runs.reclassify import predict_missed
-
-            predict_missed(store, since)
-        catalog.db.set(_CRAWLING_SINCE, catalog.pages.version)
-    yield
-    catalog.db.set(_CRAWLING_SINCE, None)
 
 
 def _build(analysis: Analysis, rows: list[tuple[int, int, Page]]) -> tuple[np.ndarray, np.ndarray, Segment]:

@@ -1,8 +1,11 @@
 """A collection's folder: its catalog, and the index that follows it."""
 
+import logging
 import re
+import tempfile
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,13 +15,16 @@ import numpy as np
 from pagekin.core.errors import BusyError, NotFoundError, UsageError
 from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.catalog.catalog import Catalog
+from pagekin.indexer.catalog.connections import is_writable
+from pagekin.indexer.catalog.database import FORMAT, Database
 from pagekin.indexer.index.snapshot import Snapshot, SnapshotReader
+from pagekin.indexer.row_labels import RowLabels
 from pagekin.store.locks import locked
+from pagekin.store.outputs import CATALOG
 
 if TYPE_CHECKING:
     from pagekin.indexer.index.writer import IndexWriter
 
-CATALOG = "catalog.sqlite"
 _OWN_NAMES = re.compile(r"(index|models)(\.lock|\.holder)?|catalog\.(sqlite|partial).*")
 
 
@@ -26,13 +32,14 @@ class Store:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.index_folder, self.models_folder = path / "index", path / "models"
-        self._catalog = Catalog(path / CATALOG)
+        self._catalog = Catalog(Database(path / CATALOG))
+        self._is_current, self._upgrading = False, threading.Lock()
         self._snapshots = SnapshotReader(self.index_folder)
         self._remembered: dict[str, tuple[Any, Any]] = {}
 
     @property
     def exists(self) -> bool:
-        return self._catalog.db.path.is_file()
+        return (self.path / CATALOG).is_file()
 
     @property
     def is_vacant(self) -> bool:
@@ -47,7 +54,37 @@ class Store:
             raise NotFoundError(
                 f"{self.path} is not a collection. `pagekin add` or `pagekin crawl` makes one."
             )
+        self._make_current()
         return self._catalog
+
+    def _make_current(self) -> None:
+        if not self._is_current:
+            with self._upgrading:
+                if 0 < self._catalog.db.format < FORMAT:
+                    self._upgrade()
+                self._is_current = True
+
+    def _upgrade(self) -> None:
+        from pagekin.store.migration import migrate
+
+        db, models, say = self._catalog.db, self.models_folder, logging.getLogger("pagekin").warning
+        if is_writable(db.path):
+            say("Upgrading %s from format %d to format %d. This happens once.", self.path, db.format, FORMAT)
+            with locked(self.path / "models.lock", "upgrade"), locked(self.path / "index.lock", "upgrade"):
+                return migrate(db, models, models)
+        say(
+            "%s is read-only, so a temporary copy is upgraded to format %d. "
+            "Open it once with write access to spare this.",
+            self.path,
+            FORMAT,
+        )
+        self._copy = tempfile.TemporaryDirectory(prefix="pagekin-", ignore_cleanup_errors=True)
+        folder = Path(self._copy.name)
+        with closing(db), closing(Database(folder / CATALOG)) as copy:
+            db.copy_to(copy.path)
+            migrate(copy, models, folder)
+        self._catalog, self.models_folder = Catalog(Database(copy.path, read_only=True)), folder
+        return None
 
     def close(self) -> None:
         self._catalog.db.close()
@@ -72,11 +109,16 @@ class Store:
                 self._catalog.db.create(settings)
 
     def index_lock(self, job: str, wait: float | None = None) -> Any:
-        return locked(self.path / "index.lock", job, wait)
+        return self._lock("index.lock", job, wait)
 
     def model_lock(self, job: str) -> Any:
         """Held while a job changes the current model or run."""
-        return locked(self.path / "models.lock", job)
+        return self._lock("models.lock", job)
+
+    def _lock(self, name: str, job: str, wait: float | None = None) -> Any:
+        if self.exists:
+            self._make_current()  # first, since an upgrade takes the locks too
+        return locked(self.path / name, job, wait)
 
     def writer_over(self, base: Snapshot) -> "IndexWriter":
         from pagekin.indexer.index.writer import IndexWriter
@@ -107,6 +149,18 @@ class Store:
             pairs = zip(snapshot.segments, snapshot.live, strict=True)
             return replace(snapshot, live=[live & ~np.isin(s.columns.keys, removed) for s, live in pairs])
         return snapshot
+
+    def states(self, snapshot: Snapshot) -> tuple[tuple, tuple]:
+        """A value that differs whenever the pages do, and one that also follows labels and predictions."""
+        catalog = self.catalog
+        pages = snapshot.generation, tuple(snapshot.files), catalog.pages.version
+        return pages, (pages, catalog.labels.changes, catalog.predictions.changes)
+
+    def row_labels(self, snapshot: Snapshot) -> RowLabels:
+        with self.catalog.db.read():
+            return self.remember(
+                "row labels", self.states(snapshot)[1], lambda: RowLabels.of(snapshot, self.catalog)
+            )
 
     def library_changes(self) -> list[str]:
         """A note for each dictionary that is not the one that the index was built with."""

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Query, Request, Response
 from pydantic import Field
 
-from pagekin.admin.info import Info
+from pagekin.admin.info import Health, Info
 from pagekin.browse.export import StoredPage
 from pagekin.core.errors import UsageError
 from pagekin.indexer.catalog.labels import Batch
@@ -21,13 +21,6 @@ from pagekin.web.responses import Served, json
 @dataclass
 class Failure:
     error: str
-
-
-@dataclass
-class Health:
-    status: str
-    pages: int
-    model: int | None
 
 
 router = APIRouter(prefix="/api", responses={"4XX": {"model": Failure}})
@@ -90,5 +83,4 @@ def info(collection: Served) -> Response:
 @router.get("/health", response_model=Health)
 def health(collection: Served) -> Response:
     """Answers if the catalog and the index can be opened."""
-    store = collection.store
-    return json(Health("ok", len(store.snapshot().live_rows), store.catalog.models.current_key))
+    return json(collection.health())

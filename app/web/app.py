@@ -21,7 +21,7 @@ def create_app(collection: Collection, access: Access | None = None) -> FastAPI:
     # FastAPI's own documentation pages load their scripts from a CDN.
     app = FastAPI(title="pagekin", version=pagekin.__version__, docs_url=None, redoc_url=None)
     app.state.collection, app.state.access = collection, access or Access()
-    app.state.background = Background(collection.store.path)
+    app.state.background = Background(collection.path)
     app.include_router(api.router)
     for screens in (browsing, labelling, modelling):
         app.include_router(screens.router, include_in_schema=False)

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Request, Response
 from pagekin.browse.export import StoredPage
 from pagekin.collection import Collection
 from pagekin.core.errors import PagekinError
-from pagekin.indexer.search.results import UNKNOWN
+from pagekin.core.labels import UNKNOWN
 from pagekin.web.listings import as_tree, choices, facet_rows, given_categories, titled, without_echo
 from pagekin.web.parameters import MOST_OFFSET, Search
 from pagekin.web.responses import Served, render
@@ -33,7 +33,7 @@ def directory(request: Request, collection: Served) -> Response:
     return render(
         request,
         "directory.html",
-        name=collection.store.path.name,
+        name=collection.path.name,
         total=everything.total,
         counts=counts,
         children=children,
@@ -76,7 +76,7 @@ def docs(request: Request) -> Response:
 def page_values(collection: Collection, stored: StoredPage) -> dict[str, Any]:
     """A page stays readable, and can be labelled, when the model is missing or out of order."""
     answer, trouble = None, ""
-    if collection.store.catalog.models.current_key:
+    if collection.health().model:
         try:
             answer = collection.explain(stored.id)
         except PagekinError as error:

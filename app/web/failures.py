@@ -5,11 +5,11 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from pagekin.core.errors import BusyError, InputError, NotFoundError, PagekinError, UsageError
+from pagekin.core.errors import BusyError, ChangedError, InputError, NotFoundError, PagekinError, UsageError
 from pagekin.web.responses import json, render
 
 EXPECTED = (PagekinError, HTTPException, RequestValidationError)
-_STATUSES = {UsageError: 400, InputError: 400, NotFoundError: 404, BusyError: 503}
+_STATUSES = {UsageError: 400, InputError: 400, NotFoundError: 404, ChangedError: 409, BusyError: 503}
 
 
 def failure(request: Request, error: Exception) -> Response:

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Form, HTTPException, Query, Request, Response
 
 from pagekin.collection import Collection
 from pagekin.core.errors import NotFoundError
-from pagekin.labels.groups import MOST_GROUPS, last_groups
+from pagekin.labels.groups import MOST_GROUPS
 from pagekin.web.browsing import page_values
 from pagekin.web.guard import TOKEN_COOKIE
 from pagekin.web.listings import given_categories
@@ -27,21 +27,20 @@ def review(
     at: Annotated[int, Query(ge=0)] = 0,
 ) -> Response:
     """Choosing pages is slow, so the URL carries the keys of a number of them, and of those just seen."""
-    keys, catalog = [int(key) for key in queue.split("-") if key], collection.store.catalog
-    if not catalog.pages.ids(keys[at : at + 1]):
+    keys = [int(key) for key in queue.split("-") if key]
+    if not collection.page_ids(keys[at : at + 1]):
         seen = keys[:at][-_REMEMBERED:]
         keys, at = seen + _next_keys(collection, kind, seen), len(seen)
     values = {"kind": kind, "queue": "-".join(map(str, keys)), "at": at}
-    ids = list(catalog.pages.ids(keys[at : at + 1]).values())
+    ids = list(collection.page_ids(keys[at : at + 1]).values())
     if not ids:
-        return render(request, "review_empty.html", has_model=bool(catalog.models.current_key), **values)
+        return render(request, "review_empty.html", has_model=bool(collection.health().model), **values)
     return render(request, "review.html", **values, **page_values(collection, collection.page(ids[0])))
 
 
 def _next_keys(collection: Collection, kind: Kind, seen: list[int]) -> list[int]:
     ids = [item.id for item in getattr(collection.review(len(seen) + _REFILL), kind)]
-    stored = collection.store.catalog.pages.stored(ids)
-    return [stored[id].key for id in ids if id in stored and stored[id].key not in seen][:_REFILL]
+    return [key for key in collection.page_keys(ids).values() if key not in seen][:_REFILL]
 
 
 @router.post("/label")
@@ -68,7 +67,7 @@ def undo(collection: Served, batch: Annotated[BatchNumber, Form()], next: Destin
 
 @router.get("/suggest")
 def groups(request: Request, collection: Served) -> Response:
-    values = {"groups": last_groups(collection.store), "categories": given_categories(collection)}
+    values = {"groups": collection.groups(), "categories": given_categories(collection)}
     return render(request, "suggest.html", most=MOST_GROUPS, **values)
 
 
@@ -86,10 +85,7 @@ def name_group(
     shown: Annotated[str, Form()],
     label: Annotated[Label, Form()],
 ) -> Response:
-    with collection.store.catalog.db.write():
-        if (group, shown) not in [(each.group, each.stamp) for each, _ in last_groups(collection.store)]:
-            raise HTTPException(409, "The groups have changed since this page was shown. Open them again.")
-        batch = collection.name_group(group, label).batch
+    batch = collection.name_group(group, label, stamp=shown).batch
     return redirect(f"/suggest#group-{group}", done=batch)
 
 

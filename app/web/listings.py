@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from pagekin.collection import Collection
-from pagekin.core.labels import deepest, lineage
-from pagekin.indexer.search.results import GIVEN, UNKNOWN, Hit
+from pagekin.core.labels import UNKNOWN, deepest, lineage
+from pagekin.indexer.search.results import GIVEN, Hit
 
 KEYS = "1234567890qwertyiopadfghjklzxcvbm"  # s, u and n have other jobs
 
@@ -19,10 +19,9 @@ class Choice:
 
 def titled(collection: Collection, hits: Sequence[Hit]) -> list[Hit]:
     """A page without a title goes by its first words."""
-    catalog = collection.store.catalog
-    stored = catalog.pages.stored(hit.id for hit in hits if not hit.title)
-    headings = {page.id: page.heading for page in catalog.pages.get(s.key for s in stored.values()).values()}
-    return [replace(hit, title=hit.title or headings.get(hit.id) or hit.id) for hit in hits]
+    return [
+        hit if hit.title else replace(hit, title=collection.page(hit.id).heading or hit.id) for hit in hits
+    ]
 
 
 def without_echo(hit: Hit) -> Hit:
@@ -50,7 +49,7 @@ def as_tree(rows: Sequence[tuple[str, int]]) -> list[tuple[str, int]]:
 
 def given_categories(collection: Collection) -> list[str]:
     counts = collection.search(sources=[GIVEN], limit=0, fold=False).facets["category"]
-    return sorted(name for name, count in counts.items() if count)
+    return sorted(name for name, count in counts.items() if count and name != UNKNOWN)
 
 
 def choices(categories: Sequence[str], scores: Mapping[str, float]) -> list[Choice]:

@@ -18,7 +18,7 @@ def model(request: Request, collection: Served) -> Response:
     if job.running:
         return render(request, "job.html", job=job)
     info = collection.info()
-    report = collection.store.catalog.models.get(info.model.model).report if info.model else {}
+    report = collection.training_report() if info.model else {}
     evaluation = Evaluation.from_dict(report["held_out"]) if report.get("held_out") else None
     plots = evaluation and evaluation_plots(evaluation, translator(language_of(request)))
     notes = info.notes + report.get("notes", [])
@@ -33,7 +33,7 @@ def start_job(request: Request, train: Annotated[bool, Form()] = False) -> Respo
 
 @router.get("/classify")
 def paste(request: Request, collection: Served) -> Response:
-    has_model = bool(collection.store.catalog.models.current_key)
+    has_model = bool(collection.health().model)
     return render(request, "classify.html", has_model=has_model, content="", answer=None)
 
 

@@ -65,6 +65,7 @@ class LabelRequest(BaseModel):
     pages: list[Id] = Field(min_length=1, max_length=MOST_PAGES, description="Ids or URLs of stored pages.")
     labels: list[Label] = Field([], max_length=MOST_VALUES, description="They replace the pages' labels.")
     add: bool = Field(False, description="Keep the labels that the pages have.")
+    none: bool = Field(False, description="Say that the pages belong in none of the categories.")
     remove: bool = Field(False, description="Take these labels away, or all if none is named.")
     dry_run: bool = Field(False, description="Change nothing.")
 

@@ -60,5 +60,5 @@ def render(request: Request, template: str, **values: Any) -> Response:
 def _just_done(collection: Collection, given: QueryParams) -> Any:
     """The batch of labels that the page offers to undo."""
     number = given.get("done", "")[:18]
-    found = collection.store.catalog.labels.batches(1, int(number)) if number.isdecimal() else []
+    found = collection.batches(only=int(number)) if number.isdecimal() else []
     return found[0] if found else None

@@ -33,7 +33,7 @@ class Server:
     ) -> None:
         if token and not re.fullmatch(r"[\w.~+/=-]{16,}", token, re.ASCII):
             raise UsageError("PAGEKIN_TOKEN must be 16 or more letters, digits or characters of -._~+/=")
-        collection.store.snapshot()  # a wrong folder is an error now, not at the first request
+        collection.health()  # a wrong folder is an error now, not at the first request
         self._collection, self._socket = collection, _listen(host, port)
         bound, port = self._socket.getsockname()[:2]
         address, names = ipaddress.ip_address(bound), [host, *allowed_hosts]

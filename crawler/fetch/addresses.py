@@ -5,7 +5,7 @@ import socket
 from collections.abc import Iterable
 from typing import Any
 
-from pagekin.core.urls import site_of
+from pagekin.core.urls import host_of
 
 # An errno of our own, since only that survives when the errors of a host's several addresses are merged.
 REFUSED_AS_PRIVATE = 0xFFFF
@@ -46,7 +46,7 @@ def addresses_of(host: str) -> list[str]:
 def starts_in_public(urls: Iterable[str]) -> bool | None:
     """Whether any of the URLs has a public address. None if the first hosts have no address at all."""
     answer = None
-    for tried, host in enumerate(dict.fromkeys(map(site_of, urls))):
+    for tried, host in enumerate(dict.fromkeys(map(host_of, urls))):
         addresses = addresses_of(host)
         if any(map(is_public, addresses)):
             return True

@@ -20,7 +20,7 @@ class Explorer:
         self, frontier: Frontier, scope: Scope, options: CrawlOptions, is_stored: Callable[[str], bool]
     ) -> None:
         self._frontier, self._scope, self._options, self._is_stored = frontier, scope, options, is_stored
-        self._texts = SeenTexts(frontier.connection, frontier.crawl)
+        self._texts = SeenTexts(frontier)
         # Most links are a site's menus, and this spares the frontier from hearing of them on every page.
         self._recent: dict[str, tuple[int, float, int]] = {}
 

@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from enum import IntEnum
-from typing import Any
+from typing import Any, Protocol
 
 import orjson
 
@@ -11,15 +11,6 @@ from pagekin.crawler.frontier.scope import MAX_REDIRECTS, site_key
 from pagekin.crawler.reasons import TRIED_NEXT_RUN, Reason
 from pagekin.crawler.visit import Kind, Outcome, Visit
 
-_TABLES = (
-    "TABLE IF NOT EXISTS crawls (key INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, notes BLOB NOT NULL)",
-    """TABLE IF NOT EXISTS frontier (
-        key INTEGER PRIMARY KEY, crawl INTEGER NOT NULL, site TEXT NOT NULL, state INTEGER NOT NULL,
-        url TEXT NOT NULL, kind INTEGER NOT NULL, depth INTEGER NOT NULL, priority REAL NOT NULL,
-        redirects INTEGER NOT NULL, staleness INTEGER NOT NULL, etag TEXT NOT NULL, modified TEXT NOT NULL,
-        labels BLOB, reason TEXT, run INTEGER NOT NULL, detail TEXT, target TEXT, UNIQUE (crawl, url))""",
-    "INDEX IF NOT EXISTS frontier_queue ON frontier (crawl, site, priority DESC, depth) WHERE state = 0",
-)
 _VISIT = "url, kind, depth, priority, redirects, staleness, etag, modified, labels"
 RETRY_PRIORITY = -1.0  # last, so that URLs which always fail cannot hold up the others
 
@@ -35,21 +26,26 @@ class State(IntEnum):
     VISITED = 3
 
 
-def crawl_names(connection: sqlite3.Connection) -> list[str]:
-    if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'crawls'").fetchone():
-        return []
-    return [name for (name,) in connection.execute("SELECT name FROM crawls ORDER BY key")]
+class Connected(Protocol):
+    @property
+    def connection(self) -> sqlite3.Connection: ...
+
+
+def crawl_names(db: Connected) -> list[str]:
+    return [name for (name,) in db.connection.execute("SELECT name FROM crawls ORDER BY key")]
 
 
 class Frontier:
-    def __init__(self, connection: sqlite3.Connection, name: str) -> None:
-        self.connection = connection
-        for table in _TABLES:
-            connection.execute("CREATE " + table)
+    def __init__(self, db: Connected, name: str) -> None:
+        self._db, connection = db, db.connection
         connection.execute("INSERT OR IGNORE INTO crawls (name, notes) VALUES (?, '{}')", (name,))
         (self.crawl,) = connection.execute("SELECT key FROM crawls WHERE name = ?", (name,)).fetchone()
         self.sites: dict[str, None] = {}  # those that may have queued URLs, oldest first
         self._run = 0
+
+    @property
+    def connection(self) -> sqlite3.Connection:
+        return self._db.connection
 
     @property
     def notes(self) -> dict[str, Any]:
@@ -121,23 +117,28 @@ class Frontier:
             # "Not modified" can only be taken at its word for a stored page.
             validators = ("", "") if reason else (visit.etag, visit.modified)
             detail = outcome.detail.encode(errors="replace").decode()
-            return reason, detail, outcome.target or None, *validators, self._run, self.crawl, visit.url
+            redirect = outcome.target or None, outcome.permanent
+            return reason, detail, *redirect, *validators, self._run, self.crawl, visit.url
 
         self.connection.executemany(
-            f"UPDATE frontier SET state = {State.VISITED:d}, reason = ?, detail = ?, target = ?, etag = ?,"
-            " modified = ?, run = ? WHERE crawl = ? AND url = ?",
+            f"UPDATE frontier SET state = {State.VISITED:d}, reason = ?, detail = ?, target = ?,"
+            " permanent = ?, etag = ?, modified = ?, run = ? WHERE crawl = ? AND url = ?",
             map(row, outcomes),
         )
 
     def set_target(self, url: str, target: str) -> None:
         self._sql("UPDATE frontier SET target = ?3 WHERE crawl = ?1 AND url = ?2", url, target)
 
-    def destination(self, url: str) -> str | None:
-        """Where the known redirects from a URL end. None if they do not."""
+    def destination(self, url: str, permanent: bool = False) -> str | None:
+        """Where the known redirects from a URL end. None if they do not, or not all as permanent as asked."""
         for _ in range(MAX_REDIRECTS + 2):
-            row = self._sql("SELECT target FROM frontier WHERE crawl = ?1 AND url = ?2", url).fetchone()
+            row = self._sql(
+                "SELECT target, permanent FROM frontier WHERE crawl = ?1 AND url = ?2", url
+            ).fetchone()
             if not (row and row[0]):
                 return url
+            if permanent and not row[1]:
+                break
             url = row[0]
         return None
 

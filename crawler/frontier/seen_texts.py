@@ -2,23 +2,19 @@
 
 import sqlite3
 
+from pagekin.crawler.frontier.frontier import Frontier
 from pagekin.crawler.frontier.scope import site_key
 from pagekin.crawler.visit import Outcome
 
-_TABLES = (
-    """TABLE IF NOT EXISTS crawl_texts (
-        crawl INTEGER NOT NULL, url TEXT NOT NULL, site TEXT NOT NULL, fingerprint INTEGER NOT NULL,
-        wording INTEGER NOT NULL, copies INTEGER NOT NULL DEFAULT 0, UNIQUE (crawl, url))""",
-    "INDEX IF NOT EXISTS crawl_wordings ON crawl_texts (crawl, site, wording, fingerprint)",
-)
 _ALIKE = "FROM crawl_texts WHERE crawl = ? AND site = ? AND wording = ? AND url != ?"
 
 
 class SeenTexts:
-    def __init__(self, connection: sqlite3.Connection, crawl: int) -> None:
-        self._execute, self._crawl = connection.execute, crawl
-        for table in _TABLES:
-            connection.execute("CREATE " + table)
+    def __init__(self, frontier: Frontier) -> None:
+        self._frontier, self._crawl = frontier, frontier.crawl
+
+    def _execute(self, sql: str, values: tuple) -> sqlite3.Cursor:
+        return self._frontier.connection.execute(sql, values)
 
     def has_wording(self, outcome: Outcome) -> bool:
         """Whether another page of the site says the same, numbers aside."""

@@ -1,11 +1,9 @@
 """The catalog: the only record of a collection. The index and the models derive from it."""
 
-from pathlib import Path
-
 from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.catalog.audit import Audit
 from pagekin.indexer.catalog.categories import Categories
-from pagekin.indexer.catalog.database import Database
+from pagekin.indexer.catalog.database import DEFAULT_SCHEME, Database, Scheme
 from pagekin.indexer.catalog.labels import Labels
 from pagekin.indexer.catalog.models import Models
 from pagekin.indexer.catalog.pages import Pages
@@ -14,15 +12,22 @@ from pagekin.indexer.catalog.runs import Runs
 
 
 class Catalog:
-    def __init__(self, path: Path) -> None:
-        self.db = Database(path)
-        self.pages = Pages(self.db)
-        self.categories = Categories(self.db)
-        self.labels = Labels(self.db, self.categories)
-        self.predictions = Predictions(self.db, self.categories)
-        self.runs = Runs(self.db, self.predictions)
-        self.models = Models(self.db)
-        self.audit = Audit(self.db, self.categories)
+    """The pages, and one scheme's categories, labels, models and runs."""
+
+    def __init__(self, db: Database, scheme: int = DEFAULT_SCHEME) -> None:
+        self.db, self.scheme = db, Scheme(db, scheme)
+        self.pages = Pages(db)
+        self.categories = Categories(self.scheme)
+        self.labels = Labels(self.scheme, self.categories)
+        self.predictions = Predictions(self.scheme, self.categories)
+        self.runs = Runs(self.scheme, self.predictions)
+        self.models = Models(self.scheme)
+        self.audit = Audit(self.scheme, self.categories)
+
+    def schemes(self) -> "dict[str, Catalog]":
+        """This catalog as each scheme sees it."""
+        rows = self.db.execute("SELECT name, key FROM schemes ORDER BY key")
+        return {name: Catalog(self.db, key) for name, key in rows}
 
     @property
     def analysis(self) -> Analysis:

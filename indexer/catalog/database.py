@@ -1,7 +1,6 @@
-"""Connections, transactions and settings."""
+"""Transactions and settings, of a whole catalog and of one scheme."""
 
 import sqlite3
-import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -10,48 +9,46 @@ from typing import Any
 import orjson
 
 from pagekin.core.errors import BusyError, DamagedError, PagekinError
+from pagekin.indexer.catalog.connections import Connections
 
-FORMAT = 1
-_WAIT_SECONDS = 60
+FORMAT = 2
+DEFAULT_SCHEME = 1
 _SIGNS_OF_DAMAGE = ("no such table", "Could not decode")  # these have no error code of their own
 
 
 class Database:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._local = threading.local()
+    def __init__(self, path: Path, read_only: bool = False) -> None:
+        self.path, self._connections = path, Connections(path, read_only)
 
     @property
     def connection(self) -> sqlite3.Connection:
-        """This thread's connection."""
-        if not hasattr(self._local, "connection"):
-            with self.explained():
-                connection = sqlite3.connect(self.path, _WAIT_SECONDS, isolation_level=None)
-                (found,) = connection.execute("PRAGMA user_version").fetchone()
-                if found > FORMAT:
-                    connection.close()
-                    raise PagekinError(
-                        f"{self.path.parent} has format {found}, and this pagekin reads format {FORMAT}. "
-                        "Upgrade pagekin. Nothing was changed."
-                    )
-                connection.executescript(
-                    "PRAGMA foreign_keys = ON; PRAGMA trusted_schema = OFF; PRAGMA synchronous = FULL;"
-                    "PRAGMA journal_size_limit = 16000000"
-                )
-            self._local.connection = connection
-        return self._local.connection
+        """This thread's connection. Ask for it anew each time: a fork closes it."""
+        if connection := self._connections.current():
+            return connection
+        with self.explained():
+            connection = self._connections.open()
+            (found,) = connection.execute("PRAGMA user_version").fetchone()
+        if found > FORMAT:
+            self.close()
+            raise PagekinError(
+                f"{self.path.parent} has format {found}, and this pagekin reads format {FORMAT}. "
+                "Upgrade pagekin. Nothing was changed."
+            )
+        return connection
+
+    @property
+    def format(self) -> int:
+        return self.value("PRAGMA user_version")
 
     def close(self) -> None:
-        if connection := vars(self._local).pop("connection", None):
-            connection.close()
+        self._connections.close()
 
     def create(self, settings: dict[str, Any]) -> None:
         """Makes the file under another name first, so that a catalog is never half there."""
         draft = _draft_of(self.path)
-        schema = Path(__file__).with_name("schema.sql").read_text("utf-8")
         with self.explained():
             # Large pages waste less room around compressed text.
-            draft.connection.executescript(f"PRAGMA page_size = 16384; BEGIN; {schema}")
+            draft.connection.executescript(f"PRAGMA page_size = 16384; BEGIN; {schema()}")
             for name, value in settings.items():
                 draft.set(name, value)
             draft.connection.executescript(f"PRAGMA user_version = {FORMAT}; PRAGMA journal_mode = WAL")
@@ -73,20 +70,20 @@ class Database:
         row = self.execute(sql, *values).fetchone()
         return row[0] if row else None
 
-    def get(self, name: str) -> Any:
-        value = self.value("SELECT value FROM settings WHERE name = ?", name)
+    def get(self, name: str, scheme: int = 0) -> Any:
+        value = self.value("SELECT value FROM settings WHERE scheme = ? AND name = ?", scheme, name)
         try:
             return None if value is None else orjson.loads(value)
         except orjson.JSONDecodeError as error:
             raise self.damaged(f"the setting {name!r} cannot be read") from error
 
-    def set(self, name: str, value: Any) -> None:
-        self.execute("REPLACE INTO settings VALUES (?, ?)", name, orjson.dumps(value))
+    def set(self, name: str, value: Any, scheme: int = 0) -> None:
+        self.execute("REPLACE INTO settings VALUES (?, ?, ?)", scheme, name, orjson.dumps(value))
 
-    def advance(self, name: str, steps: int = 1) -> int:
+    def advance(self, name: str, steps: int = 1, scheme: int = 0) -> int:
         """Moves a counter on and gives its value before."""
-        before = self.get(name) or 0
-        self.set(name, before + steps)
+        before = self.get(name, scheme) or 0
+        self.set(name, before + steps, scheme)
         return before
 
     def read(self) -> Any:
@@ -132,6 +129,32 @@ class Database:
 
     def damaged(self, how: str) -> DamagedError:
         return DamagedError(f"{self.path} is damaged ({how}). Restore it from a backup.")
+
+
+class Scheme:
+    """The part of a catalog that belongs to one scheme of categories. In its SQL, `?1` is the scheme."""
+
+    def __init__(self, db: Database, key: int) -> None:
+        self.db, self.key = db, key
+
+    def execute(self, sql: str, *values: Any) -> sqlite3.Cursor:
+        return self.db.execute(sql, self.key, *values)
+
+    def value(self, sql: str, *values: Any) -> Any:
+        return self.db.value(sql, self.key, *values)
+
+    def get(self, name: str) -> Any:
+        return self.db.get(name, self.key)
+
+    def set(self, name: str, value: Any) -> None:
+        self.db.set(name, value, self.key)
+
+    def advance(self, name: str) -> None:
+        self.db.advance(name, 1, self.key)
+
+
+def schema() -> str:
+    return Path(__file__).with_name("schema.sql").read_text("utf-8")
 
 
 def _draft_of(path: Path) -> Database:

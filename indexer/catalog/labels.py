@@ -1,16 +1,21 @@
-"""Given labels, kept as a history of batches so that any batch can be undone."""
+"""Given labels, kept as a history of edits in batches, so that any batch can be undone."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any, NamedTuple
+from functools import cache
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from pagekin.core.errors import NotFoundError
+from pagekin.core.labels import folded
 from pagekin.indexer.catalog.categories import NO_LABELS, Categories
-from pagekin.indexer.catalog.database import Database, as_list
+from pagekin.indexer.catalog.database import Scheme, as_list
 from pagekin.indexer.catalog.pages import digest
+
+Label = TypeVar("Label", int, str)
+_THESE_PAGES = "scheme = ?1 AND page IN (SELECT value FROM json_each(?2))"
 
 
 class Origin(IntEnum):
@@ -21,11 +26,25 @@ class Origin(IntEnum):
     RECORD = 2  # with the page, when it was added
     FOLDER = 3
     PREFIX = 4
-    QUERY = 5  # also a named cluster
+    QUERY = 5  # also a named group
 
     @property
     def is_bulk(self) -> bool:
         return self >= Origin.FOLDER
+
+
+class Edit(IntEnum):
+    """What a labelling does to a page's labels. The numbers are part of the stored format."""
+
+    REPLACE = 0
+    ADD = 1
+    REMOVE = 2
+    NONE = 3  # the page belongs in no category
+
+    def applied(self, old: tuple[Label, ...], stated: tuple[Label, ...]) -> tuple[Label, ...]:
+        if self is Edit.REMOVE:
+            return tuple(label for label in old if label not in stated)
+        return tuple(dict.fromkeys(old + stated)) if self is Edit.ADD else stated
 
 
 class Labelling(NamedTuple):
@@ -33,10 +52,20 @@ class Labelling(NamedTuple):
     labels: tuple[str, ...]
     origin: Origin
     group: str = ""  # names the folder or rule, for labels given in bulk
+    edit: Edit = Edit.REPLACE
+    imported: bool = False  # it came with the page, so a later import may replace it
+
+    @property
+    def none(self) -> bool:
+        return self.edit is Edit.NONE
+
+    @property
+    def is_decided(self) -> bool:
+        return bool(self.labels) or self.none
 
 
 class GivenLabels(NamedTuple):
-    """The labelled pages, by ascending key."""
+    """Pages with what was decided about them, by ascending key."""
 
     pages: np.ndarray
     label_sets: np.ndarray
@@ -53,88 +82,141 @@ class Batch:
     pages: int
 
 
-def spelling_digest(names: Sequence[str]) -> int:
-    return digest("\n".join(sorted(names)).encode(errors="replace"))
-
-
 class Labels:
-    def __init__(self, db: Database, categories: Categories) -> None:
-        self.db, self.categories = db, categories
+    def __init__(self, scheme: Scheme, categories: Categories) -> None:
+        self.scheme, self.db, self.categories = scheme, scheme.db, categories
 
     @property
     def changes(self) -> int:
-        """Grows whenever a label or a category's name changes."""
-        return self.db.get("label_changes") or 0
+        """Grows whenever a label, or a category's name or description, changes."""
+        return self.scheme.get("label_changes") or 0
 
     def given(self) -> GivenLabels:
-        columns = self._columns("page", "label_set", "origin", "bulk", "batch")
-        return GivenLabels(*columns)
+        """The pages that have a label."""
+        return GivenLabels(*self._columns(f"label_set != {NO_LABELS}", "label_set, origin, bulk, batch"))
 
-    def sets_by_page(self) -> list[np.ndarray]:
-        """The labelled pages' keys, and their sets' keys."""
-        return self._columns("page", "label_set")
+    def outside(self) -> GivenLabels:
+        """The pages that were said to belong in no category."""
+        return GivenLabels(*self._columns(f"edit = {Edit.NONE:d}", "label_set, origin, bulk, batch"))
 
-    def _columns(self, *names: str) -> list[np.ndarray]:
+    def decided(self) -> GivenLabels:
+        """Both of those."""
+        condition = f"label_set != {NO_LABELS} OR edit = {Edit.NONE:d}"
+        return GivenLabels(*self._columns(condition, "label_set, origin, bulk, batch"))
+
+    def confirmed(self) -> np.ndarray:
+        """The pages whose labels a person has looked at again and kept."""
+        return self._columns("confirmed", "label_set")[0]
+
+    def _columns(self, condition: str, names: str) -> list[np.ndarray]:
         # One string a column is several times faster than a tuple a row.
-        joined = ", ".join(f"group_concat({name})" for name in names)
-        row = self.db.execute(f"SELECT {joined} FROM labels WHERE label_set != ?", NO_LABELS).fetchone()
+        joined = ", ".join(f"group_concat({name})" for name in ["page", *names.split(", ")])
+        row = self.scheme.execute(
+            f"SELECT {joined} FROM (SELECT page, max(batch) AS batch, edit, label_set, origin, bulk,"
+            f" confirmed FROM label_history WHERE scheme = ?1 GROUP BY page) WHERE {condition}"
+        ).fetchone()
         columns = [np.fromstring(text or "", np.int64, sep=",") for text in row]
         order = np.argsort(columns[0], kind="stable")
         return [column[order] for column in columns]
 
     def of(self, pages: Any) -> dict[int, Labelling]:
-        """The newest labelling of the pages that have one. It is empty where labels were removed."""
+        """The present labels of each page that ever had any. They are empty where they were removed."""
         with self.db.read():
-            rows = self._newest(pages, "label_set, origin")
+            rows = self._newest(pages, "label_set, origin, edit, imported")
             sets = self.categories.label_sets() if rows else {}
-        return {page: Labelling(page, sets[key], Origin(origin)) for page, _, key, origin in rows}
+        return {
+            page: Labelling(
+                page,
+                sets[key],
+                Origin(origin),
+                "",
+                Edit.NONE if edit == Edit.NONE else Edit.REPLACE,
+                bool(imported),
+            )
+            for page, _, key, origin, edit, imported in rows
+        }
 
-    def imported(self, pages: Any) -> dict[int, int]:
-        """The spelling digest of the labels that last came with each page."""
-        rows = self._newest(pages, "spelling", f"AND origin IN ({Origin.RECORD:d}, {Origin.FOLDER:d})")
-        return {page: spelling for page, _, spelling in rows}
+    def history(self, pages: Any) -> dict[int, list[list[set[str]]]]:
+        """Each state that each page has been in, oldest first. A label is all the names that it has had."""
+        with self.db.read():
+            sql = f"SELECT page, label_set FROM label_history WHERE {_THESE_PAGES} ORDER BY batch"
+            rows = self.scheme.execute(sql, as_list(pages)).fetchall()
+            names, members = (self.categories.all_names(), self.categories.members()) if rows else ({}, {})
+        states: dict[int, list[list[set[str]]]] = {}
+        for page, key in rows:
+            states.setdefault(page, []).append([names[category] for category in members[key]])
+        return states
 
-    def _newest(self, pages: Any, columns: str, condition: str = "") -> list[tuple]:
-        return self.db.execute(
-            f"SELECT page, max(batch), {columns} FROM label_history"
-            f" WHERE page IN (SELECT value FROM json_each(?)) {condition} GROUP BY page",
-            as_list(pages),
-        ).fetchall()
+    def _newest(self, pages: Any, columns: str) -> list[tuple]:
+        sql = f"SELECT page, max(batch), {columns} FROM label_history WHERE {_THESE_PAGES} GROUP BY page"
+        return self.scheme.execute(sql, as_list(pages)).fetchall()
 
     def write(self, labellings: Sequence[Labelling], note: str, batch: int | None = None) -> int:
         """Records a new batch, or continues `batch` if it is still the newest. Gives its number."""
         with self.db.write():
-            if batch is None or batch != self.db.value("SELECT max(key) FROM batches"):
-                batch = self.db.value("INSERT INTO batches (note) VALUES (?) RETURNING key", note)
-            sets = self.categories.set_keys(labelling.labels for labelling in labellings)
+            if batch is None or batch != self.scheme.value("SELECT max(key) FROM batches WHERE scheme = ?1"):
+                batch = self.scheme.value(
+                    "INSERT INTO batches (scheme, note) VALUES (?1, ?2) RETURNING key", note
+                )
+            given = self.categories.keys_for_labels(
+                dict.fromkeys(
+                    name for own in labellings if own.edit is not Edit.REMOVE for name in own.labels
+                )
+            )
+            names, members = self.categories.names(), self.categories.members()
+            building = [own.page for own in labellings if own.edit in (Edit.ADD, Edit.REMOVE)]
+            before = {page: key for page, _, key in self._newest(building, "label_set")}
+
+            @cache
+            def sets(old: int, edit: Edit, labels: tuple[str, ...]) -> tuple[int, int]:
+                if edit is Edit.REMOVE:
+                    unwanted = set(map(folded, labels))
+                    stated = tuple(key for key, name in names.items() if folded(name) in unwanted)
+                else:
+                    stated = tuple(given[name] for name in labels)
+                return self.categories.set_key(stated), self.categories.set_key(
+                    edit.applied(members[old], stated)
+                )
+
             rows = [
                 (
+                    self.scheme.key,
                     page,
                     batch,
-                    sets[labels],
+                    edit,
+                    *sets(before.get(page, NO_LABELS), edit, labels),
                     origin,
-                    spelling_digest([group]) if group else 0,
-                    spelling_digest(labels),
+                    digest(group.encode(errors="replace")) if group else 0,
+                    imported,
                 )
-                for page, labels, origin, group in labellings
+                for page, labels, origin, group, edit, imported in labellings
             ]
-            self.db.connection.executemany("REPLACE INTO label_history VALUES (?, ?, ?, ?, ?, ?)", rows)
-            self.db.advance("label_changes")
+            many = self.db.connection.executemany
+            many("REPLACE INTO label_history VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0)", rows)
+            many("REPLACE INTO category_uses VALUES (?, ?)", [(key, batch) for key in given.values()])
+            self.scheme.advance("label_changes")
         assert batch is not None
         return batch
+
+    def confirm(self, pages: Any) -> None:
+        with self.db.write():
+            self.db.connection.executemany(
+                "UPDATE label_history SET confirmed = 1 WHERE scheme = ? AND page = ? AND batch = ?",
+                [(self.scheme.key, page, batch) for page, batch, _ in self._newest(pages, "label_set")],
+            )
 
     def rename(self, names: dict[int, str], note: str) -> int:
         with self.db.write():
             batch = self.write([], note)
-            rows = [(batch, category, name) for category, name in names.items()]
+            rows = [(category, batch, name) for category, name in names.items()]
             self.db.connection.executemany("INSERT INTO renames VALUES (?, ?, ?)", rows)
         return batch
 
     def batches(self, limit: int, only: int | None = None) -> list[Batch]:
         """The newest first."""
-        rows = self.db.execute(
+        rows = self.scheme.execute(
             "SELECT key, note, created, (SELECT count(*) FROM label_history WHERE batch = key) FROM batches"
-            " WHERE ?1 IS NULL OR key = ?1 ORDER BY key DESC LIMIT ?2",
+            " WHERE scheme = ?1 AND (?2 IS NULL OR key = ?2) ORDER BY key DESC LIMIT ?3",
             only,
             limit,
         )
@@ -148,6 +230,24 @@ class Labels:
                 which = "is no labelling" if batch is None else f"is no batch {batch}"
                 raise NotFoundError(f"There {which} to undo. `pagekin label --history` lists the batches.")
             if not dry_run:
+                built_on = self.scheme.execute(
+                    "SELECT DISTINCT page FROM label_history WHERE scheme = ?1 AND batch > ?2"
+                    " AND edit IN (?3, ?4) AND page IN (SELECT page FROM label_history WHERE batch = ?2)",
+                    *(found[0].batch, Edit.ADD, Edit.REMOVE),
+                ).fetchall()
                 self.db.execute("DELETE FROM batches WHERE key = ?", found[0].batch)
-                self.db.advance("label_changes")
+                self._replay([page for (page,) in built_on])
+                self.scheme.advance("label_changes")
         return found[0]
+
+    def _replay(self, pages: list[int]) -> None:
+        """Works out each row's labels again from the edits that are left."""
+        members, set_key = self.categories.members(), cache(self.categories.set_key)
+        sql = f"SELECT page, batch, edit, stated FROM label_history WHERE {_THESE_PAGES} ORDER BY batch"
+        states: dict[int, tuple[int, ...]] = {}
+        for page, batch, edit, stated in self.scheme.execute(sql, as_list(pages)).fetchall():
+            states[page] = Edit(edit).applied(states.get(page, ()), members[stated])
+            self.scheme.execute(
+                "UPDATE label_history SET label_set = ?2 WHERE scheme = ?1 AND page = ?3 AND batch = ?4",
+                *(set_key(states[page]), page, batch),
+            )

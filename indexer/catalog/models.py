@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from pagekin.core.errors import NotFoundError
-from pagekin.indexer.catalog.database import Database
+from pagekin.indexer.catalog.database import Scheme
 
 
 class StoredModel(NamedTuple):
@@ -17,12 +17,12 @@ class StoredModel(NamedTuple):
 
 
 class Models:
-    def __init__(self, db: Database) -> None:
-        self.db = db
+    def __init__(self, scheme: Scheme) -> None:
+        self.scheme, self.db = scheme, scheme.db
 
     @property
     def current_key(self) -> int | None:
-        return self.db.get("model")
+        return self.scheme.get("model")
 
     @property
     def previous_key(self) -> int | None:
@@ -41,30 +41,31 @@ class Models:
     def add(self, file: str, report: Any) -> int:
         """Records a model and makes it the current one."""
         with self.db.write():
-            sql = "INSERT INTO models (file, report) VALUES (?, ?) RETURNING key"
-            key = self.db.value(sql, file, orjson.dumps(report))
+            sql = "INSERT INTO models (scheme, file, report) VALUES (?1, ?2, ?3) RETURNING key"
+            key = self.scheme.value(sql, file, orjson.dumps(report))
             self.use(key)
         return key
 
     def use(self, key: int) -> None:
         """Makes a model the current one. Going back to an earlier one forgets the steps since."""
         history = self._history()
-        self.db.set("model_history", history[: history.index(key)] if key in history else history)
-        self.db.set("model", key)
+        self.scheme.set("model_history", history[: history.index(key)] if key in history else history)
+        self.scheme.set("model", key)
 
     def _history(self) -> list[int]:
         """The kept models that led up to the current one, which is last."""
         kept = self.files()
-        return [key for key in [*(self.db.get("model_history") or ()), self.current_key] if key in kept]
+        return [key for key in [*(self.scheme.get("model_history") or ()), self.current_key] if key in kept]
 
     def files(self) -> dict[int, str]:
+        """Those of every scheme."""
         return {key: Path(file).name for key, file in self.db.execute("SELECT key, file FROM models")}
 
     def prune(self) -> set[str]:
-        """Keeps the current model, the one before it and those of the runs, and gives their files."""
+        """Keeps the current model, the one before it and those of the runs, and gives all kept files."""
         with self.db.write():
-            self.db.execute(
-                "DELETE FROM models WHERE key IS NOT ? AND key IS NOT ?"
+            self.scheme.execute(
+                "DELETE FROM models WHERE scheme = ?1 AND key IS NOT ?2 AND key IS NOT ?3"
                 " AND key NOT IN (SELECT coalesce(model, 0) FROM runs)",
                 self.current_key,
                 self.previous_key,

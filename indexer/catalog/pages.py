@@ -1,4 +1,4 @@
-"""Stored pages."""
+"""Stored pages. A retired page is gone from its site: only its labels count, until it returns."""
 
 import threading
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,7 +11,7 @@ from xxhash import xxh3_64_intdigest
 
 from pagekin.core.errors import DamagedError, NotFoundError
 from pagekin.core.page import Page
-from pagekin.core.urls import is_url, loose_url, normalise_url, site_of
+from pagekin.core.urls import is_url, loose_url, normalise_url, route_of, site_filters, site_of
 from pagekin.indexer.catalog.database import Database, as_list
 
 _local = threading.local()
@@ -69,18 +69,28 @@ class Pages:
         )
         return {row[0]: Stored(*row[1:]) for row in rows}
 
-    def find(self, references: Sequence[str]) -> dict[str, list[int]]:
-        """The keys for each id, or URL as people paste it. What matches nothing is left out."""
-        spellings = {text: normalise_url(text) for text in references if is_url(text)}
-        known = self.stored([*references, *spellings.values()])
+    def find(self, references: Sequence[str], retired: bool = False) -> dict[str, list[int]]:
+        """The keys for each id, or URL as people paste it. A page with that very id comes first."""
+        table = "pages" if retired else "live_pages"
+        spellings = {
+            text: normalise_url(text) + route_of(text) if is_url(text) else text for text in references
+        }
+        named: dict[str, list[int]] = {}
+        for name, key in self.db.execute(
+            f"SELECT value, page.key FROM json_each(?1) JOIN {table} page ON page.id = value UNION ALL"
+            f" SELECT value, page.key FROM json_each(?1) JOIN {table} page ON url = value"
+            " WHERE url != page.id AND url != ''",
+            as_list({*references, *spellings.values()}),
+        ):
+            named.setdefault(name, []).append(key)
         found = {
-            text: [stored.key]
-            for text in references
-            if (stored := known.get(text) or known.get(spellings.get(text, "")))
+            text: keys
+            for text, own in spellings.items()
+            if (keys := list(dict.fromkeys(key for name in (text, own) for key in named.get(name, ()))))
         }
         if missing := [text for text in references if text not in found]:
             wanted: dict[str, list[int]] = {loose_url(text): [] for text in missing}
-            for key, url in self.urls():
+            for key, url in self.db.execute(f"SELECT key, url FROM {table} WHERE url != ''"):
                 wanted.get(loose_url(url), []).append(key)
             found |= {text: keys for text in missing if (keys := wanted[loose_url(text)])}
         return found
@@ -91,20 +101,32 @@ class Pages:
         raise NotFoundError(f"No page has the id or URL {reference!r}. `pagekin search` lists ids.")
 
     def urls(self) -> Iterator[tuple[int, str]]:
-        return self.db.execute("SELECT key, url FROM pages WHERE url != ''")
+        return self.db.execute("SELECT key, url FROM live_pages WHERE url != ''")
 
     def without_url_under(self, prefix: str) -> list[int]:
-        sql = "SELECT key FROM pages WHERE url = '' AND id >= ?1 AND id < ?1 || char(0x10FFFF)"
+        sql = "SELECT key FROM live_pages WHERE url = '' AND id >= ?1 AND id < ?1 || char(0x10FFFF)"
         return [key for (key,) in self.db.execute(sql, prefix)]
 
     def keys(self) -> np.ndarray:
-        """Every page's, retired ones included."""
         return np.fromiter(
-            (key for (key,) in self.db.execute("SELECT key FROM pages ORDER BY key")), np.int64
+            (key for (key,) in self.db.execute("SELECT key FROM live_pages ORDER BY key")), np.int64
         )
 
+    def with_ports(self) -> dict[str, np.ndarray]:
+        """The pages of each site that has a port of its own. The index knows only their hosts."""
+        sql = "SELECT site, group_concat(key) FROM pages WHERE site GLOB '*:*[0-9]' GROUP BY site"
+        return {site: np.fromstring(keys, np.int64, sep=",") for site, keys in self.db.execute(sql)}
+
+    def on_sites(self, filters: Iterable[str]) -> list[int]:
+        """The pages that any of these site filters takes in, retired ones too."""
+        wanted, sites = set(filters), self.db.execute("SELECT DISTINCT site FROM pages").fetchall()
+        chosen = [site for (site,) in sites if not wanted.isdisjoint(site_filters(site))]
+        sql = "SELECT key FROM pages WHERE site IN (SELECT value FROM json_each(?)) ORDER BY key"
+        return [key for (key,) in self.db.execute(sql, as_list(chosen))]
+
     def versions(self, keys: Any) -> dict[int, int]:
-        sql = "SELECT pages.key, version FROM json_each(?) JOIN pages ON pages.key = value"
+        """Of the live pages among these."""
+        sql = "SELECT page.key, version FROM json_each(?) JOIN live_pages page ON page.key = value"
         return dict(self.db.execute(sql, as_list(keys)))
 
     def get(self, keys: Any) -> dict[int, Page]:
@@ -114,7 +136,7 @@ class Pages:
             " JOIN pages ON pages.key = value JOIN contents ON page = value",
             as_list(keys),
         )
-        return {key: self._unpack(*row) for key, *row in rows}
+        return {key: self.unpack(*row) for key, *row in rows}
 
     def ids(self, keys: Any) -> dict[int, str]:
         sql = "SELECT pages.key, pages.id FROM json_each(?) JOIN pages ON pages.key = value"
@@ -123,12 +145,12 @@ class Pages:
     def changed_since(self, version: int) -> Iterator[tuple[int, int, Page]]:
         """The key, version and page of each one stored after `version`, oldest first."""
         while rows := self.db.execute(
-            "SELECT key, version, id, url, data FROM pages JOIN contents ON page = key"
-            " WHERE version > ? AND NOT retired ORDER BY version LIMIT 64",
+            "SELECT key, version, id, url, data FROM live_pages JOIN contents ON page = key"
+            " WHERE version > ? ORDER BY version LIMIT 64",
             version,
         ).fetchall():
             for key, version, *row in rows:
-                yield key, version, self._unpack(*row)
+                yield key, version, self.unpack(*row)
 
     def removed_since(self, version: int) -> list[int]:
         return [key for (key,) in self.db.execute("SELECT page FROM removals WHERE version > ?", version)]
@@ -156,9 +178,10 @@ class Pages:
             first = self.reserve_versions(len(keys))
             self.db.connection.executemany("INSERT INTO removals VALUES (?, ?)", enumerate(keys, first))
             self.db.execute(change + " WHERE key IN (SELECT value FROM json_each(?))", as_list(keys))
-            self.db.advance("label_changes")
+            for (scheme,) in self.db.execute("SELECT key FROM schemes").fetchall():
+                self.db.advance("label_changes", scheme=scheme)
 
-    def _unpack(self, page_id: str, url: str, data: bytes) -> Page:
+    def unpack(self, page_id: str, url: str, data: bytes) -> Page:
         if not hasattr(_local, "decompressor"):
             _local.decompressor = zstandard.ZstdDecompressor()
         try:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from pagekin.indexer.catalog.categories import Categories
-from pagekin.indexer.catalog.database import Database
-from pagekin.indexer.ragged import run_offsets
+from pagekin.indexer.catalog.database import Scheme
+from pagekin.indexer.ragged import locate, run_offsets
 
 # A prediction holds for one version of a page. NO_LABELS as its set means unknown.
 PREDICTION = np.dtype(
@@ -15,13 +15,19 @@ PREDICTION = np.dtype(
 _MOST_IN_A_BLOCK = 1 << 16
 
 
+def places_of(predictions: np.ndarray, pages: np.ndarray, versions: np.ndarray) -> np.ndarray:
+    """Where each page stands among predictions by ascending page, or -1 if none was made for this version."""
+    places = locate(np.ascontiguousarray(predictions["page"]), pages)
+    return np.where(np.r_[predictions["version"], -1][places] == versions, places, -1)
+
+
 class Predictions:
-    def __init__(self, db: Database, categories: Categories) -> None:
-        self.db, self.categories = db, categories
+    def __init__(self, scheme: Scheme, categories: Categories) -> None:
+        self.scheme, self.db, self.categories = scheme, scheme.db, categories
 
     @property
     def current_run(self) -> int | None:
-        return self.db.get("run")
+        return self.scheme.get("run")
 
     @property
     def changes(self) -> tuple[int | None, int | None]:
@@ -58,9 +64,12 @@ class Predictions:
             self.db.execute("INSERT INTO predictions (run, data) VALUES (?, ?)", run, data)
 
     def _start_first_run(self, model: int) -> int:
-        sql = "INSERT INTO runs (model, whole, finished, settings) VALUES (?, 1, 1, '{}') RETURNING key"
-        run = self.db.value(sql, model)
-        self.db.set("run", run)
+        run = self.scheme.value(
+            "INSERT INTO runs (scheme, model, whole, finished, settings) VALUES (?1, ?2, 1, 1, '{}')"
+            " RETURNING key",
+            model,
+        )
+        self.scheme.set("run", run)
         return run
 
     def read(self, run: int | None, inherited: bool = True, after: int = 0) -> np.ndarray:

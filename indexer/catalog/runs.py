@@ -6,7 +6,7 @@ import numpy as np
 import orjson
 
 from pagekin.core.errors import NotFoundError
-from pagekin.indexer.catalog.database import Database, as_list
+from pagekin.indexer.catalog.database import Scheme, as_list
 from pagekin.indexer.catalog.predictions import Predictions
 from pagekin.indexer.ragged import locate
 
@@ -24,13 +24,14 @@ class StoredRun(NamedTuple):
 
 
 class Runs:
-    def __init__(self, db: Database, predictions: Predictions) -> None:
-        self.db, self.predictions = db, predictions
+    def __init__(self, scheme: Scheme, predictions: Predictions) -> None:
+        self.scheme, self.db, self.predictions = scheme, scheme.db, predictions
 
     def all(self) -> dict[int, StoredRun]:
         """The newest first."""
-        rows = self.db.execute(
-            "SELECT key, parent, model, finished, created, settings, report FROM runs ORDER BY key DESC"
+        rows = self.scheme.execute(
+            "SELECT key, parent, model, finished, created, settings, report FROM runs"
+            " WHERE scheme = ?1 ORDER BY key DESC"
         )
         return {
             key: StoredRun(key, parent, model, bool(done), created, *(orjson.loads(t or "{}") for t in texts))
@@ -47,11 +48,11 @@ class Runs:
         """The unfinished run with this model and these settings, or else a new one in its place."""
         packed = orjson.dumps(settings)
         with self.db.write():
-            self.db.execute(
-                "DELETE FROM runs WHERE NOT finished AND (model, settings) != (?, ?)", model, packed
-            )
-            return self.db.value("SELECT key FROM runs WHERE NOT finished") or self.db.value(
-                "INSERT INTO runs (model, whole, finished, settings) VALUES (?, ?, 0, ?) RETURNING key",
+            unfinished = "FROM runs WHERE scheme = ?1 AND NOT finished"
+            self.scheme.execute(f"DELETE {unfinished} AND (model, settings) != (?2, ?3)", model, packed)
+            return self.scheme.value(f"SELECT key {unfinished}") or self.scheme.value(
+                "INSERT INTO runs (scheme, model, whole, finished, settings) VALUES (?1, ?2, ?3, 0, ?4)"
+                " RETURNING key",
                 model,
                 whole,
                 packed,
@@ -69,7 +70,7 @@ class Runs:
             self.use(run)
 
     def use(self, run: int | None) -> None:
-        self.db.set("run", run)
+        self.scheme.set("run", run)
 
     def prune(self) -> None:
         """Deletes the old runs. A run that rests on a deleted one first takes over its predictions."""
@@ -85,6 +86,7 @@ class Runs:
                     self.db.execute("DELETE FROM predictions WHERE run = ?", key)
                     self.predictions.append(key, inherited)
                     self.db.execute("UPDATE runs SET whole = 1 WHERE key = ?", key)
-            self.db.execute(
-                "DELETE FROM runs WHERE key NOT IN (SELECT value FROM json_each(?))", as_list(kept)
+            self.scheme.execute(
+                "DELETE FROM runs WHERE scheme = ?1 AND key NOT IN (SELECT value FROM json_each(?2))",
+                as_list(kept),
             )

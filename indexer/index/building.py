@@ -7,7 +7,7 @@ from urllib.parse import unquote
 import numpy as np
 
 from pagekin.core.page import Page
-from pagekin.core.urls import is_url, site_of
+from pagekin.core.urls import host_of, is_url
 from pagekin.indexer.analysis.opening import opening_tokens
 from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.analysis.terms import FIELD_SHIFT, HAN_BITS, Field, term_key, term_keys
@@ -27,7 +27,7 @@ def build_segment(pages: Sequence[Page], analysis: Analysis, positions: bool = T
     words = words_for(analysis)
     body = Split([text for page in pages for text in (page.title, page.text)])
     page_offsets = body.unit_offsets[::2]
-    sites = [site_of(page.url) if page.url else "" for page in pages]
+    sites = [host_of(page.url) if page.url else "" for page in pages]
     counted, lengths = _count(_field_tokens(pages, sites, body, words), len(pages))
     latin_keys = term_keys(body.latin_words)
     sketches = sketch(body.unit_values(latin_keys.astype(np.uint32)), np.diff(page_offsets))

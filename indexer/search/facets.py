@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from pagekin.core.labels import clean_label, lineage
-from pagekin.core.urls import is_url, site_of
+from pagekin.core.labels import UNKNOWN, clean_label, lineage, respeller
+from pagekin.core.urls import site_filter, site_filters
 from pagekin.indexer.analysis.terms import FIELD_SHIFT, Field
-from pagekin.indexer.catalog.catalog import Catalog
 from pagekin.indexer.index.snapshot import Snapshot
-from pagekin.indexer.ragged import locate, owners, union
-from pagekin.indexer.search.results import GIVEN, PREDICTED, UNKNOWN
+from pagekin.indexer.ragged import owners, union
+from pagekin.indexer.row_labels import RowLabels
+from pagekin.indexer.search.results import GIVEN, PREDICTED
 
 MAX_SITES = 100  # values of the site facet, besides the ticked ones
 
@@ -61,8 +61,8 @@ class Facet:
         return found
 
 
-def site_facet(snapshot: Snapshot) -> Facet:
-    """A site takes in its subdomains."""
+def site_facet(snapshot: Snapshot, with_ports: dict[str, np.ndarray]) -> Facet:
+    """A site takes in its subdomains, and every port unless it names one."""
     hosts = {0: ""}
     for segment in snapshot.segments:
         lexicon = segment.counted.lexicon
@@ -75,47 +75,30 @@ def site_facet(snapshot: Snapshot) -> Facet:
         hosts |= {key: lexicon.term(n) for n, key in enumerate(lexicon.keys[first:].tolist(), first)}
     keys = sorted(hosts)
     codes = np.array(keys, np.uint64).searchsorted(snapshot.column("sites").astype(np.uint64))
-    return Facet(codes, [_domains(hosts[key]) for key in keys], _host, set(hosts.values()), MAX_SITES)
+    for code, pages in enumerate(with_ports.values(), len(keys)):
+        rows = snapshot.rows_of(pages)
+        codes[rows[rows >= 0]] = code
+    sites = [*(hosts[key] for key in keys), *with_ports]
+    listed = {sites[code] for code in np.flatnonzero(np.bincount(codes)).tolist()}
+    return Facet(codes, [site_filters(site) for site in sites], site_filter, listed, MAX_SITES)
 
 
-def _domains(host: str) -> list[str]:
-    parts = host.split(".") if host else []
-    return [".".join(parts[n:]) for n in range(len(parts))]
+class LabelFacets:
+    """The category and source of what each row is listed under."""
 
-
-def _host(site: str) -> str:
-    return site_of(site if is_url(site) else "http://" + site.strip().lstrip("*."))
-
-
-class RowLabels:
-    """Each row's labels: the given ones, else those predicted for this version of its page."""
-
-    def __init__(self, snapshot: Snapshot, catalog: Catalog) -> None:
-        keys = snapshot.keys
-        sets = np.zeros(len(keys), np.int64)
-        self.confidences = np.full(len(keys), -1, np.float32)  # -1 where no prediction shows
-
-        predicted = catalog.predictions.read(catalog.predictions.current_run)
-        places = locate(np.ascontiguousarray(predicted["page"]), keys)
-        rows = np.flatnonzero(places >= 0)
-        rows = rows[predicted["version"][places[rows]] == snapshot.column("versions")[rows]]
-        sets[rows] = predicted["label_set"][places[rows]]
-        self.confidences[rows] = predicted["confidence"][places[rows]]
-
-        pages, given_sets = catalog.labels.sets_by_page()
-        places = locate(pages, keys)
-        self.given = places >= 0
-        sets[self.given] = given_sets[places[self.given]]
-        self.confidences[self.given] = -1
-
+    def __init__(self, labels: RowLabels) -> None:
+        self.given = labels.is_given
+        self.confidences = np.where(labels.is_predicted, labels.confidences, np.float32(-1))
         # Both facets share their codes, so that one tally serves them.
-        pairs = sets * 2 + self.given
+        pairs = labels.sets * 2 + self.given
         used = np.flatnonzero(np.bincount(pairs))
         codes, kinds = used.searchsorted(pairs), [divmod(pair, 2) for pair in used.tolist()]
-        names = catalog.categories.label_sets()
-        self._sets = [names[key] for key, _ in kinds]
-        trees = [{name for label in labels or [UNKNOWN] for name in lineage(label)} for labels in self._sets]
-        self.category = Facet(codes, [list(tree) for tree in trees], clean_label)
+        self._sets = [labels.names[key] for key, _ in kinds]
+        respell = respeller([UNKNOWN, *(label for own in self._sets for label in own)])
+        trees = [
+            {name for label in own or [UNKNOWN] for name in lineage(respell(label))} for own in self._sets
+        ]
+        self.category = Facet(codes, [list(tree) for tree in trees], lambda name: respell(clean_label(name)))
         self.source = Facet(codes, [[GIVEN] if given else [PREDICTED] if key else [] for key, given in kinds])
 
     def of(self, row: int) -> tuple[str, ...]:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-UNKNOWN = "unknown"  # the category facet's value for pages with no category
 SORTS = ("relevance", "date", "confidence")
 SOURCES = GIVEN, PREDICTED = "given", "predicted"
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from pagekin.indexer.index.snapshot import Snapshot
 from pagekin.indexer.search.clauses import Clause, Filter
-from pagekin.indexer.search.facets import RowLabels, site_facet
+from pagekin.indexer.search.facets import LabelFacets, site_facet
 from pagekin.indexer.search.ranking import copy_groups, rank
 from pagekin.indexer.search.scoring import Scorer
 
@@ -27,17 +27,17 @@ class Found(NamedTuple):
 class IndexView:
     """The part that labels and predictions leave alone."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, with_ports: dict[str, np.ndarray]) -> None:
         self.snapshot = snapshot
         self.scorer = Scorer(snapshot)
-        self.site = site_facet(snapshot)
+        self.site = site_facet(snapshot, with_ports)
         self.dates = snapshot.column("dates")
         self.groups = copy_groups(snapshot.column("stories"))
         self.deleted = np.flatnonzero(~np.concatenate([np.empty(0, bool), *snapshot.live]))
 
 
 class View:
-    def __init__(self, index: IndexView, labels: RowLabels) -> None:
+    def __init__(self, index: IndexView, labels: LabelFacets) -> None:
         self.index, self.labels = index, labels
         self._facets = {"category": labels.category, "site": index.site, "source": labels.source}
 

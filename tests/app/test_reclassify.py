@@ -124,7 +124,7 @@ def test_what_a_crawl_predicts_meanwhile_is_kept(trained, earlier, limits):
 def test_a_crawl_that_dies_before_predicting_is_made_good_by_the_next(trained, serve, monkeypatch):
     site = serve({"/": page(record(1001)["text"])})
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr("pagekin.models.predicting.predict_new", lambda *_: 1 / 0)
+        patch.setattr("pagekin.crawl.storing.predict_new", lambda *_: 1 / 0)
         trained.crawl(site.url, delay=0, jobs=1)
     assert trained.crawl(site.url, delay=0, jobs=1).added == 0
     assert [labels for labels, _ in predictions(trained).values()] == [("money",)]

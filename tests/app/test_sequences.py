@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,9 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from pagekin import Collection
+from pagekin.browse.export import stored_pages
 from pagekin.classifier.features.vectors import unit_length
+from pagekin.core.errors import InputError
 from pagekin.core.page import Page
 from pagekin.indexer.index.building import build_segment
 from pagekin.indexer.index.counts import segment_counts
@@ -19,7 +22,7 @@ from pagekin.models.predicting import load_model
 
 WORDS = ["apple", "pear", "plum", "fig", "熊猫", "电脑"]
 texts = st.lists(st.sampled_from(WORDS), min_size=1, max_size=3).map(" ".join)
-ids, labels = st.sampled_from("abcdefghij"), st.sampled_from("xyz")
+ids, categories = st.sampled_from("abcdefghij"), st.sampled_from(["x", "X", "y", "Y", "z"])
 
 
 class Sequences(RuleBasedStateMachine):
@@ -28,7 +31,31 @@ class Sequences(RuleBasedStateMachine):
         self.folder = Path(tempfile.mkdtemp())
         self.collection = Collection(self.folder / "c")
         self.collection.add([])
-        self.texts, self.labels, self.has_model = {}, {}, False
+        self.texts, self.retired, self.has_model = {}, set(), False
+        self.batches = {}  # what each did, in order: a page's edits, or the labels that a rename reached
+        self.exported = None
+
+    def labels_given(self):
+        """Every label ever given, as a batch's number, with its name now."""
+        names = {number: batch["label"] for number, batch in self.batches.items() if "label" in batch}
+        for batch in self.batches.values():
+            names |= {number: batch["to"] for number in batch.get("renamed", ()) if number in names}
+        return names
+
+    def labels_of(self, name):
+        names, has = self.labels_given(), []
+        for number, batch in self.batches.items():
+            if name in batch.get("pages", ()):
+                has = [*has, number] if batch["add"] else [number]
+        return {names[number] for number in has}
+
+    @property
+    def live(self):
+        return {name: text for name, text in self.texts.items() if name not in self.retired}
+
+    @property
+    def labels(self):
+        return {name: own for name in self.live if (own := self.labels_of(name))}
 
     def teardown(self):
         self.collection.close()
@@ -39,23 +66,66 @@ class Sequences(RuleBasedStateMachine):
         pages = [(name, f"{text} only{name}") for name, text in pages]  # so that none is a near-copy
         self.collection.add({"id": name, "text": text} for name, text in pages)
         self.texts.update(pages)
+        self.retired -= dict(pages).keys()
 
     @rule(name=ids)
     def remove(self, name):
         self.collection.remove(name, labelled=True)
         self.texts.pop(name, None)
-        self.labels.pop(name, None)
+        self.retired.discard(name)
+        self.exported = None  # adding it again would bring the page back
+        for batch in self.batches.values():
+            batch.get("pages", set()).discard(name)
 
-    @rule(names=st.lists(ids, min_size=1), label=labels)
-    def label(self, names, label):
-        self.collection.label(label, pages=names)
-        self.labels.update({name: label for name in names if name in self.texts})
+    @rule(name=ids)
+    def retire(self, name):
+        if name in self.live:
+            pages = self.collection.store.catalog.pages
+            pages.remove([pages.key_of(name)], retire=True)
+            self.retired.add(name)
 
-    @rule(old=labels, new=labels)
-    def merge_categories(self, old, new):
-        if old in self.labels.values():
-            self.collection.rename(old, new)
-            self.labels = {name: new if own == old else own for name, own in self.labels.items()}
+    @rule(names=st.lists(ids, min_size=1), label=categories, add=st.booleans())
+    def label(self, names, label, add):
+        def changes(old):
+            return label.lower() not in old if add else old != {label.lower()}
+
+        changed = {name for name in names if name in self.live and changes(self.labels_of(name))}
+        result = self.collection.label(label, pages=names, add=add)
+        assert result.labelled == len(changed)
+        if changed:
+            self.batches[result.batch] = {"pages": changed, "label": label.lower(), "add": add}
+
+    @rule(old=categories, new=categories)
+    def rename(self, old, new):
+        if renamed := [number for number, name in self.labels_given().items() if name == old.lower()]:
+            self.batches[self.collection.rename(old, new).batch] = {"renamed": renamed, "to": new.lower()}
+
+    @precondition(lambda self: self.batches)
+    @rule(data=st.data())
+    def undo(self, data):
+        number = data.draw(st.sampled_from(list(self.batches)))
+        self.collection.undo(number)
+        if "label" in self.batches.pop(number):
+            self.exported = None  # adding it again would restore labels
+
+    @rule(suffix=st.sampled_from([".csv", ".jsonl"]))
+    def export(self, suffix):
+        path = self.folder / f"export{suffix}"
+        assert self.collection.export(path) == len(self.live)
+        self.exported = (path, self.live) if self.live else None
+
+    @precondition(lambda self: self.exported)
+    @rule(as_labels=st.booleans())
+    def import_the_last_export(self, as_labels):
+        """However old it is, it changes no label, and a table without texts changes no text."""
+        path, texts = self.exported
+        if as_labels:
+            with suppress(InputError):  # it may hold no label
+                assert self.collection.label_from(path).batch is None
+            return
+        assert self.collection.add(path, replace=True).labelled == 0
+        self.retired -= texts.keys()
+        self.texts |= texts if path.suffix == ".jsonl" else {}
 
     @rule()
     def merge_segments(self):
@@ -79,9 +149,18 @@ class Sequences(RuleBasedStateMachine):
     def matches_and_facets_agree(self):
         for word in WORDS:
             found = self.collection.search(word, limit=20, fold=False)
-            wanted = {name for name, text in self.texts.items() if word in text.split()}
+            wanted = {name for name, text in self.live.items() if word in text.split()}
             assert {hit.id for hit in found.hits} == wanted
-            assert found.facets["category"] == Counter(self.labels.get(name, "unknown") for name in wanted)
+            counts = Counter(label for name in wanted for label in self.labels.get(name, ["unknown"]))
+            assert {name.lower(): count for name, count in found.facets["category"].items()} == counts
+
+    @invariant()
+    def exports_agree(self):
+        pages = {
+            page.id: (page.text, set(map(str.lower, page.labels)))
+            for page in stored_pages(self.collection.store)
+        }
+        assert pages == {name: (text, self.labels_of(name)) for name, text in self.live.items()}
 
     @precondition(lambda self: self.has_model and self.labels)
     @invariant()

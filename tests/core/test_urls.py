@@ -43,6 +43,9 @@ def test_pasted_spellings_match_and_other_pages_do_not():
 
 
 def test_sites_and_web_urls():
-    assert [site_of(url) for url in ("http://a:b@News.Example.com:81/x", "/a/b")] == ["news.example.com", ""]
+    assert [site_of(url) for url in ("http://a:b@News.Example.com:81/x", "/a/b")] == [
+        "news.example.com:81",
+        "",
+    ]
     assert is_url("HTTPS://a")
     assert not any(map(is_url, ["file:///a", "http://", "example.com", "see http://a"]))

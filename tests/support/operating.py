@@ -1,5 +1,6 @@
 """A small collection with a model, and ways to look at it."""
 
+import os
 import random
 import shutil
 import subprocess
@@ -56,6 +57,17 @@ def predictions(pages):
 def swap_labels(pages):
     """Food becomes sport, and sport food."""
     pages.label_from([{"id": f"p{n}", "labels": [TOPICS[3 - n % 4]]} for n in range(80) if n % 4 in (0, 3)])
+
+
+def read_only(folder):
+    """Takes write access away, and gives what must precede a command so that it binds root too."""
+    if os.name != "posix" or (os.geteuid() == 0 and not shutil.which("setpriv")):
+        pytest.skip("cannot make a folder read-only")
+    for path in (folder, *folder.rglob("*")):
+        path.chmod(0o555)
+    return (
+        ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] if os.geteuid() == 0 else []
+    )
 
 
 def command(*arguments, **options):

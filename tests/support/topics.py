@@ -37,9 +37,9 @@ def write_jsonl(path, pages):
     return path
 
 
-def pagekin(*arguments, status=0, **options):
+def pagekin(*arguments, status=0, prefix=(), **options):
     done = subprocess.run(
-        [sys.executable, "-m", "pagekin", *map(str, arguments)],
+        [*prefix, sys.executable, "-m", "pagekin", *map(str, arguments)],
         capture_output=True,
         encoding="utf-8",
         **options,
