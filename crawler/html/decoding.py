@@ -11,7 +11,9 @@ _ENCODINGS = (
 )
 # Enough to tell by. One damaged byte in the sample rules out the true encoding, so it is no longer.
 _SAMPLE = re.compile(rb"(?:[\0-\x7f]*+[\x80-\xff]){400}")
-_MARKUP = re.compile(rb"([\1-\x7f]{20})(?:[\1-\x7f]{2})++")  # would drown the sample; pairs keep UTF-16 in step
+_MARKUP = re.compile(
+    rb"([\1-\x7f]{20})(?:[\1-\x7f]{2})++"
+)  # would drown the sample; pairs keep UTF-16 in step
 _NOT_WESTERN = re.compile(rb"(?:([\x80-\xff])(?!\1)){5}")  # five accented letters or signs in a row
 
 
