@@ -1,5 +1,6 @@
 """A trained model, and its file. It classifies and explains without a collection."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from scipy import sparse
 
 from pagekin.classifier.decision.blend import Blend
 from pagekin.classifier.decision.calibration import Calibration
+from pagekin.classifier.decision.shortcuts import Shortcuts
 from pagekin.classifier.decision.thresholds import Cut
 from pagekin.classifier.evaluation.metrics import precision_curve
 from pagekin.classifier.features.vectoriser import Vectoriser
@@ -52,16 +54,21 @@ class Model:
     classifier: Classifier
     classes: list[str]  # as they were named at training
     analysis: Analysis
-    lexicon: Lexicon  # spells the classifier's terms
+    lexicon: Lexicon  # spells the vectoriser's terms
+    shortcut_lexicon: Lexicon
     held_out: HeldOutPredictions
     min_confidence: float = 0.0
     training_pages: TrainingPages | None = None
 
     @classmethod
-    def of(cls, trained: Trained, examples: Examples, analysis: Analysis, lexicon: Lexicon) -> "Model":
-        rows = trained.held_rows
+    def of(
+        cls, trained: Trained, examples: Examples, analysis: Analysis, spell: Callable[[np.ndarray], Lexicon]
+    ) -> "Model":
+        """`spell` gives the lexicon of some term keys."""
+        own, rows = trained.classifier, trained.held_rows
+        lexicons = spell(own.fit.vectoriser.keys), spell(own.shortcuts.keys)
         held_out = HeldOutPredictions.of(rows, trained.held_shares, examples.targets[rows])
-        return cls(trained.classifier, examples.classes, analysis, lexicon, held_out)
+        return cls(own, examples.classes, analysis, *lexicons, held_out)
 
     @property
     def curve(self) -> np.ndarray:
@@ -75,6 +82,8 @@ class Model:
             "blend": {"biases": own.blend.biases},
             "calibration": vars(own.calibration),
             "cut": vars(own.cut),
+            "shortcuts": {"weights": own.shortcuts.weights},
+            "shortcut_lexicon": vars(self.shortcut_lexicon),
             "held_out": self.held_out._asdict(),
             "lexicon": {"letters": self.lexicon.letters, "ends": self.lexicon.ends},
             "training_pages": self.training_pages._asdict() if self.training_pages else {},
@@ -132,12 +141,14 @@ class Model:
             Blend(meta["blend"], **part("blend")),
             Calibration(**part("calibration")),
             Cut(**part("cut")),
+            Shortcuts(part("shortcut_lexicon")["keys"], **part("shortcuts")),
         )
         return cls(
             classifier,
             classes,
             Analysis(**meta["analysis"]),
             Lexicon(vectoriser.keys, **part("lexicon")),
+            Lexicon(**part("shortcut_lexicon")),
             HeldOutPredictions(**part("held_out")),
             float(meta["min_confidence"]),
             TrainingPages(**tied) if (tied := part("training_pages")) else None,

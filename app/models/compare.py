@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from pagekin.classifier.evaluation.comparing import ComparisonRow, Split, compare_settings, part_of
+from pagekin.classifier.features.channels import Channels
 from pagekin.classifier.methods import METHODS, method_named
 from pagekin.classifier.settings import Settings
 from pagekin.classifier.training.checking import check_settings
@@ -17,7 +18,8 @@ from pagekin.classifier.training.examples import Examples
 from pagekin.core.errors import InputError, UsageError
 from pagekin.core.labels import deepest
 from pagekin.core.page import Record, Skip
-from pagekin.indexer.index.counts import segment_counts
+from pagekin.indexer.analysis.terms import Field, fields_of
+from pagekin.indexer.index.counts import TermCounts, segment_counts
 from pagekin.ingest.analysing import analyse_block
 from pagekin.ingest.inputs import refuse
 from pagekin.ingest.parsing import record_size
@@ -94,7 +96,11 @@ def _hold_out(training_set: TrainingSet) -> Split:
     if held.all() or len(examples.classes) < 2:
         raise InputError("Comparing needs two categories and several pages. Label more, or give a test file.")
     rows = np.flatnonzero(held)
-    blocks = [examples.take(rows[n : n + BLOCK_PAGES]).counts for n in range(0, len(rows), BLOCK_PAGES)]
+    # As in `train`, the held-out pages are scored without their URLs and their channels' names.
+    test = Channels.find(examples).remove(examples.take(rows).counts)
+    text = np.flatnonzero(fields_of(test.keys) != Field.URL)
+    parts = (slice(n, n + BLOCK_PAGES) for n in range(0, len(rows), BLOCK_PAGES))
+    blocks = [TermCounts(test.keys[text], test.matrix[part][:, text], test.sketches[part]) for part in parts]
     return Split(
         part_of(examples, np.flatnonzero(~held)),
         blocks,

@@ -3,6 +3,7 @@
 import secrets
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -84,12 +85,10 @@ def read_training_set(store: Store) -> TrainingSet:
     sampled_out = ~np.isin(labelled.copy_groups, labelled.copy_groups[kept])
     if len(kept) < len(places):
         notes.append(f"Trained on {len(kept):,} of {len(places):,} labelled pages, to bound memory.")
-    by_place = bool(np.isin(given.origins, [Origin.FOLDER, Origin.PREFIX]).any())
     counts = snapshot_counts(labelled.snapshot, labelled.rows[kept])
     if not counts.matrix.nnz:
         raise InputError("The labelled pages have no words. Check them with `pagekin extract`.")
     examples = Examples.of(counts, labelled.labels(kept), labelled.column("stories")[kept], given.bulk[kept])
-    examples.use_urls = not by_place
     classes, targets = examples.classes, examples.targets
     together = held_together(targets, given.bulk[kept])
 
@@ -184,8 +183,7 @@ def prune_models(store: Store) -> None:
 
 def _model(training_set: TrainingSet, trained: training.Trained, categories: np.ndarray) -> Model:
     labelled, analysis = training_set.labelled, training_set.analysis
-    lexicon = spell(labelled.snapshot, trained.classifier.fit.vectoriser.keys)
-    model = Model.of(trained, training_set.examples, analysis, lexicon)
+    model = Model.of(trained, training_set.examples, analysis, partial(spell, labelled.snapshot))
     pages = labelled.given.pages, labelled.column("versions"), labelled.given.label_sets
     model.training_pages = TrainingPages(*pages, training_set.sampled_out, training_set.places, categories)
     return model

@@ -6,6 +6,7 @@ import numpy as np
 
 from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.arrayfile import prefixed, within
+from pagekin.indexer.index.lexicon import Lexicon
 
 Arrays = dict[str, np.ndarray]
 
@@ -20,6 +21,9 @@ def convert_model(
     arrays = {name: array for name, array in old.items() if not name.startswith(gone)}
     arrays |= prefixed(within(old, "roster") | {"categories": old["model.categories"]}, "training_pages")
     arrays |= prefixed(_held_out(old), "held_out")
+    no_terms = Lexicon.of(np.empty(0, np.uint64), [])  # the URL's terms stay among the text's
+    arrays |= prefixed(vars(no_terms), "shortcut_lexicon")
+    arrays["shortcuts.weights"] = np.zeros((0, len(old["model.categories"])), np.float32)
     method = meta["settings"]["method"]
     if method == "hybrid":
         arrays["method.weights"] = old["method.weights"][0]

@@ -9,6 +9,7 @@ from pagekin.classifier.inference.predictor import Predictor
 from pagekin.classifier.inference.scoring import Scored
 from pagekin.core.explanation import ClassRange, Explanation, Neighbour, Terms
 from pagekin.indexer.index.lexicon import Lexicon
+from pagekin.indexer.ragged import locate
 
 _SHARED_TERMS, _DECIDING_TERMS = 6, 10
 
@@ -37,18 +38,21 @@ def _add_margin(explanation: Explanation, predictor: Predictor, scored: Scored, 
             for name, weight in blend.weights.items()
         }
         prior, weights = blend.biases[winner] - blend.biases[rival], classifier.fit.method.term_weights()
+        pieces: Counter[str] = Counter()
         if weights is not None:
             terms, values = _row(scored.vectors, row)
-            pieces = (
-                blend.weights["terms"]
-                * values.astype(float)
-                * (weights[terms, winner] - weights[terms, rival])
-            )
-            ranked = _by_spelling(predictor.model.lexicon, terms, pieces)
+            values = blend.weights["terms"] * values * (weights[terms, winner] - weights[terms, rival])
+            pieces.update(_by_spelling(predictor.model.lexicon, terms, values))
+            prior += leads.pop("terms") - pieces.total()
+        shortcuts = classifier.shortcuts
+        terms = locate(shortcuts.keys, scored.counts.keys[_row(scored.counts.matrix, row)[0]])
+        terms = terms[terms >= 0]
+        values = shortcuts.weights[terms, winner] - shortcuts.weights[terms, rival]
+        pieces.update(_by_spelling(predictor.model.shortcut_lexicon, terms, values))
+        if pieces:
+            ranked, parts["terms"] = _ranked(pieces), float(pieces.total())
             explanation.terms_for = [term for term in ranked if term[1] > 0][:_DECIDING_TERMS]
             explanation.terms_against = [term for term in ranked[::-1] if term[1] < 0][:_DECIDING_TERMS]
-            parts["terms"] = float(pieces.sum())
-            prior += leads.pop("terms") - parts["terms"]
         if leads:
             parts["neighbours" if scored.found else "score"] = sum(leads.values())
         parts["prior"] = float(prior)
@@ -75,7 +79,7 @@ def _add_neighbours(explanation: Explanation, predictor: Predictor, scored: Scor
             key = fresh.pages[page]
         (terms, values), (its_terms, its_values) = _row(vectors, row), own.index.inverted.vector(page)
         shared, here, there = np.intersect1d(terms, its_terms, True, return_indices=True)
-        pieces = _by_spelling(lexicon, shared, values[here] * its_values[there])[:_SHARED_TERMS]
+        pieces = _ranked(_by_spelling(lexicon, shared, values[here] * its_values[there]))[:_SHARED_TERMS]
         labels = tuple(names[column] for column in _row(own.page_classes, page)[0])
         explanation.neighbours.append(Neighbour(similarity, pieces, own is not references, labels=labels))
         keys.append(int(key))
@@ -93,9 +97,13 @@ def _row(vectors: sparse.csr_array, row: int) -> tuple[np.ndarray, np.ndarray]:
     return vectors.indices[span], vectors.data[span]
 
 
-def _by_spelling(lexicon: Lexicon, terms: np.ndarray, pieces: np.ndarray) -> Terms:
+def _by_spelling(lexicon: Lexicon, terms: np.ndarray, pieces: np.ndarray) -> Counter[str]:
     """One word may be a term in several fields. Its pieces are added up."""
     totals: Counter[str] = Counter()
     for term, piece in zip(terms.tolist(), pieces.tolist(), strict=True):
         totals[lexicon.term(term)] += piece
+    return totals
+
+
+def _ranked(totals: Counter[str]) -> Terms:
     return [(term, round(total, 4)) for term, total in totals.most_common()]

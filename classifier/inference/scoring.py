@@ -20,6 +20,7 @@ _LEAD_WORTH = 8.0  # log-odds for a whole lead
 
 @dataclass
 class Scored:
+    counts: TermCounts
     vectors: sparse.csr_array
     fresh_vectors: sparse.csr_array | None
     found: Neighbours | None  # pages past the end of the model's segment are fresh ones
@@ -49,7 +50,7 @@ def score(classifier: Classifier, overlay: Overlay, counts: TermCounts, exact: b
             likeness(vectors, neighbours),
         )
     signals = fit.method.signals(vectors, neighbours, settings)
-    logits = classifier.blend(signals)
+    logits = classifier.blend(signals) + classifier.shortcuts.logits(counts)
     floor = logits.min(axis=1, keepdims=True) - 2
     logits = np.hstack([logits, floor.repeat(len(overlay.names) - trained, axis=1)])
     logits = np.where(overlay.in_use, logits, floor)
@@ -61,7 +62,7 @@ def score(classifier: Classifier, overlay: Overlay, counts: TermCounts, exact: b
         logits = np.where((nearest > 0) & (leads > 2 * needed - 1), np.maximum(logits, lifted), logits)
     shares = classifier.calibration(logits, near, classifier.several_labels)
     return Scored(
-        vectors, fresh_vectors, found, signals, logits, shares * overlay.in_use * (near > 0)[:, None]
+        counts, vectors, fresh_vectors, found, signals, logits, shares * overlay.in_use * (near > 0)[:, None]
     )
 
 

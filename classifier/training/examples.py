@@ -23,7 +23,6 @@ class Examples:
     classes: list[str]
     folds: np.ndarray
     several_labels: bool
-    use_urls: bool = True  # False where labels came from URLs or paths, which would give the answer away
 
     @classmethod
     def of(

@@ -1,13 +1,15 @@
 """From labelled pages to a classifier: tune, cross-validate, calibrate, fit."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pagekin.classifier.decision.blend import Blend, fit_blend, take_signals
 from pagekin.classifier.decision.calibration import Calibration
+from pagekin.classifier.decision.shortcuts import Shortcuts
 from pagekin.classifier.decision.thresholds import Cut, fit_cut
+from pagekin.classifier.features.channels import Channels
 from pagekin.classifier.features.selection import text_field
 from pagekin.classifier.features.weighting import TUNED_WEIGHTINGS
 from pagekin.classifier.methods import method_named
@@ -15,6 +17,7 @@ from pagekin.classifier.settings import Settings
 from pagekin.classifier.training.examples import Examples
 from pagekin.classifier.training.fitting import Fit
 from pagekin.classifier.training.held_out import cross_validate
+from pagekin.indexer.analysis.terms import Field, fields_of
 
 STEPS = 7  # tuning, five folds, the final fit
 _SHIFTS = (0.0, 0.25, 0.5, 0.75, 1.0)
@@ -29,6 +32,7 @@ class Classifier:
     blend: Blend
     calibration: Calibration
     cut: Cut
+    shortcuts: Shortcuts
 
 
 @dataclass
@@ -40,8 +44,14 @@ class Trained:
 
 def train(examples: Examples, settings: Settings, step: Callable[[], None] = lambda: None) -> Trained:
     kind, several = method_named(settings.method), examples.several_labels
+    whole, channels = examples.counts, Channels.find(examples)
+    shortcut_keys = channels.keys
+    if len(channels.keys):
+        examples = replace(examples, counts=channels.remove(whole))
     if kind.text_alone or settings.select or settings.weighting not in TUNED_WEIGHTINGS:
         examples = text_field(examples)
+    else:
+        shortcut_keys = np.r_[shortcut_keys, whole.keys[fields_of(whole.keys) == Field.URL]]
     settings = kind.tune(examples, settings)
     step()
     settings, held = cross_validate(kind, examples, settings, step)
@@ -62,9 +72,12 @@ def train(examples: Examples, settings: Settings, step: Callable[[], None] = lam
     calibration = Calibration.fit(logits[usable], near[usable], targets[usable], several)
     shares = calibration(logits, near, several) * (near > 0)[:, None]
     cut = fit_cut(settings.threshold, shares, targets, several)
+    shortcuts = Shortcuts.fit(
+        whole, shortcut_keys, held.rows[usable], logits[usable], targets[usable], several
+    )
     fit.method, blend = fit.method.absorb(blend)
     step()
-    return Trained(Classifier(settings, several, fit, blend, calibration, cut), held.rows, shares)
+    return Trained(Classifier(settings, several, fit, blend, calibration, cut, shortcuts), held.rows, shares)
 
 
 def _lift_small_classes(logits: np.ndarray, targets: np.ndarray, sizes: np.ndarray) -> np.ndarray:

@@ -25,7 +25,7 @@ _FIELD_STEPS = (0.0, 0.15, 0.3, 0.5, 0.8, 1.2, 2.0)
 
 def _fields_in_use(examples: Examples) -> list[Field]:
     present = np.bincount(fields_of(examples.counts.keys[examples.table.columns]), minlength=len(Field)) > 0
-    present[Field.URL] &= examples.use_urls
+    present[Field.URL] = False  # it is evidence apart: see decision/shortcuts.py
     return [field for field in Field if field != Field.TEXT and present[field]]
 
 

@@ -240,7 +240,7 @@ def test_merged_categories_need_no_training(collection):
     assert not collection.info().model.retrain_due
 
 
-def test_labels_from_url_prefixes_teach_no_url_terms_and_the_score_says_so(tmp_path):
+def test_labels_from_url_prefixes_do_not_flatter_the_score_and_it_says_whom_it_speaks_for(tmp_path):
     collection, pages = Collection(tmp_path / "c"), topic_pages({"a": 30, "b": 30}, noise=1)
     collection.add(
         {"url": f"http://example.com/{p['labels'][0]}dir/{p['id']}", "text": p["text"]} for p in pages
@@ -248,7 +248,7 @@ def test_labels_from_url_prefixes_teach_no_url_terms_and_the_score_says_so(tmp_p
     for name in "ab":
         collection.label(name, url_prefix=f"example.com/{name}dir/")
     report = collection.train()
-    assert report.settings["fields"]["url"] == 0 and report.held_out.accuracy < 0.75
+    assert report.held_out.accuracy < 0.75
     assert "only for pages like those" in report.held_out.scope
     assert collection.evaluate() == report.held_out
 
@@ -337,8 +337,8 @@ def test_training_needs_only_counts_and_labels(tmp_path):
     segment = build_segment([Page(text=page["text"]) for page in pages], Analysis())
     examples = Examples.of(segment_counts(segment), [tuple(page["labels"]) for page in pages])
     result = train(examples, Settings())
-    lexicon = Lexicon.gather(result.classifier.fit.vectoriser.keys, [segment.counted.lexicon])
-    Model.of(result, examples, Analysis(), lexicon).save(tmp_path / "model")
+    spell = partial(Lexicon.gather, sources=[segment.counted.lexicon])
+    Model.of(result, examples, Analysis(), spell).save(tmp_path / "model")
     found = alone(tmp_path / "model", topic_page(random.Random(1), "sports/tennis"))
     assert found.labels == found.explanation.neighbours[0].labels == ("sports/tennis",)
 
