@@ -50,26 +50,20 @@ class Storer:
         self._ingest = Ingest(store, "crawl", result)
         self._settled = time.monotonic()
         self.analysis = store.catalog.analysis
-        self.archive = None
-        if options.warc:
-            path = Path(options.warc).resolve()
-            self._length_setting = f"warc length {path.as_uri()}"
-            self.archive = Archive(path, store.catalog.db.get(self._length_setting))
-            store.catalog.db.set(self._length_setting, self.archive.sync())
+        self.archive = Archive(Path(options.warc)) if options.warc else None
 
     def commit(self, outcomes: list[Outcome], block: Block) -> None:
         self.retire([o.visit.url for o in outcomes if o.reason in (Reason.GONE, Reason.NOINDEX)])
         focus = self._options.focus
         promise = _confidences(self._store, block, focus) if focus and block.arrivals else {}
-        length = self.archive.sync() if self.archive else None
+        if self.archive:
+            self.archive.sync()
 
         def update_frontier() -> None:
             self._frontier.finish(outcomes)
             for outcome in outcomes:
                 if outcome.visit.url in promise:
                     self._explorer.follow(outcome, promise[outcome.visit.url])
-            if self.archive:
-                self._store.catalog.db.set(self._length_setting, length)
 
         pages = self._ingest.commit(block, update_frontier)
         self._result.unchanged += sum(not (o.page or o.reason) for o in outcomes)
@@ -97,4 +91,3 @@ class Storer:
     def close(self) -> None:
         if self.archive:
             self.archive.close()
-            self._store.catalog.db.set(self._length_setting, None)
