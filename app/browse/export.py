@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from pagekin.core.errors import NotFoundError, UsageError
+from pagekin.core.errors import NotFoundError
 from pagekin.core.labels import stamp_of
 from pagekin.core.page import Page
 from pagekin.store.store import Store
@@ -15,7 +16,6 @@ from pagekin.store.store import Store
 _BLOCK_PAGES = 256
 _COLUMNS = ("id", "url", "title", "date", "labels", "predicted", "confidence")
 _LABEL_COLUMNS = ("label_none", "label_origin", "label_stamp")
-_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 
 
 @dataclass(slots=True)
@@ -70,11 +70,11 @@ def chosen_keys(
 
 def export(store: Store, path: Path | None, keys: np.ndarray | None, format: str | None, text: bool) -> int:
     """Gives the number of pages written. JSON Lines always has the text; a table only if asked."""
-    from pagekin.corpora.writers import write_jsonl, write_table
+    from pagekin.corpora.writers.json_values import write_json
+    from pagekin.corpora.writers.output import TABLE_FORMATS, output_format
+    from pagekin.corpora.writers.tables import write_table
 
-    suffix = path.suffix.lower() if path else ""
-    if format not in (None, "jsonl", "csv"):
-        raise UsageError(f"Cannot export as {format!r}. Use jsonl or csv, or a file named .tsv or .xlsx.")
+    format = output_format(path, ("jsonl", "json", *TABLE_FORMATS), format)
     written = 0
 
     def pages() -> Iterator[StoredPage]:
@@ -83,12 +83,12 @@ def export(store: Store, path: Path | None, keys: np.ndarray | None, format: str
             written += 1
             yield page
 
-    if format == "csv" or (not format and suffix in _TABLE_SUFFIXES):
+    if format in TABLE_FORMATS:
         columns = (*_COLUMNS, *_LABEL_COLUMNS, "meta", *["text"] * text)
         rows: Iterator[list[Any]] = ([getattr(page, column) for column in columns] for page in pages())
-        write_table(path, columns, rows)
+        write_table(path, format, chain([columns], rows))
     else:
-        write_jsonl(path, pages())
+        write_json(path, pages(), as_array=format == "json")
     return written
 
 

@@ -40,6 +40,10 @@ def classify(
         raise UsageError("Give a file, folder or URL to classify, or --text.")
     if output and (text or len(inputs or ()) != 1):
         raise UsageError("--output writes one table back. Give just that table as input.")
+    if output:
+        from pagekin.corpora.writers.output import TABLE_FORMATS, output_format
+
+        output_format(output, TABLE_FORMATS)  # a wrong name is refused before the work
     given: list[Any] = [
         *(inputs or ()),
         *({"id": f"text {n}", "text": own} for n, own in enumerate(text or (), 1)),
@@ -71,7 +75,7 @@ def classify(
                     _explain(answer.explanation)
     if output and inputs:
         from pagekin.corpora.options import ReadOptions
-        from pagekin.corpora.writers import write_back
+        from pagekin.corpora.writers.write_back import write_back
 
         write_back(Path(inputs[0]), output, written, ReadOptions(**reading))
         note(f"Wrote {output} with answers for {counted(len(written), 'row')}.")

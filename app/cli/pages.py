@@ -18,7 +18,7 @@ def add(
     inputs: o.Inputs,
     reading: o.Reading,
     replace: Annotated[
-        bool, Option("--replace", help="Let a bare id from another file replace a page.")
+        bool, Option("--replace", help="Let a row replace another page that has the same id.")
     ] = False,
     segmenter: o.Segmenter = None,
     dictionary: o.Dictionary = None,
@@ -78,9 +78,12 @@ def extract(inputs: o.Inputs, reading: o.Reading, json: o.Json = False) -> None:
 def export(
     coll: o.Coll,
     file: Annotated[
-        Path | None, Argument(help="A .jsonl, .csv, .tsv or .xlsx file. By default, standard output.")
+        Path | None,
+        Argument(help="A .jsonl, .json, .csv, .tsv or .xlsx file. By default, standard output."),
     ] = None,
-    format: Annotated[str | None, Option(help="jsonl or csv. By default, told from the file's name.")] = None,
+    format: Annotated[
+        str | None, Option(help="jsonl (the default), json, csv, tsv or xlsx, where no file name says it.")
+    ] = None,
     text: Annotated[
         bool, Option("--text", help="Put the text in a table too. JSON Lines always has it.")
     ] = False,
@@ -92,8 +95,8 @@ def export(
 ) -> None:
     """Write pages with their given and predicted labels."""
     file = None if file == Path("-") else file
-    if json and not file and format == "csv":
-        raise UsageError("--json and a table cannot share standard output. Name a file.")
+    if json and not file and format not in (None, "jsonl"):
+        raise UsageError("--json and this --format cannot share standard output. Name a file.")
     pages = o.collection(coll)
     count = pages.export(
         file,

@@ -14,7 +14,7 @@ from pagekin.core import limits
 from pagekin.core.errors import InputError
 from pagekin.corpora.fields import record_from
 from pagekin.corpora.inputs import read_inputs
-from pagekin.corpora.writers import write_jsonl
+from pagekin.corpora.writers.json_values import write_json
 from support.reading import labelled_texts, read
 
 PAGES = [
@@ -34,10 +34,11 @@ COMPRESSORS = [gzip.compress, bz2.compress, lzma.compress, zstandard.compress]
         LINES,
         LINES.replace("\n", "\r\n\r\n"),
         json.dumps(PAGES, ensure_ascii=False),
+        f"```json\n{LINES}```\n",
         json.dumps({"title": "export", "data": PAGES}, ensure_ascii=False, indent=2),
         "\n".join(json.dumps(page, ensure_ascii=False, indent=1) for page in PAGES),
     ],
-    ids=["lines", "crlf", "array", "wrapped", "series"],
+    ids=["lines", "crlf", "array", "fenced", "wrapped", "series"],
 )
 def test_every_shape_gives_the_same_pages(tmp_path, name, encoding, content):
     assert labelled_texts(tmp_path / name, content.encode(encoding)) == EXPECTED
@@ -151,9 +152,7 @@ def test_other_keys_pass_through_and_guesses_do_not():
 )
 def test_an_exported_page_comes_back_the_same(tmp_path, fields):
     record = record_from(fields)
-    write_jsonl(
-        tmp_path / "out.jsonl", [{**asdict(record.page), "labels": record.labels, "predicted": ["p"]}]
-    )
+    write_json(tmp_path / "out.jsonl", [{**asdict(record.page), "labels": record.labels, "predicted": ["p"]}])
     [again], _ = read(tmp_path / "out.jsonl")
     assert (again.page, again.labels) == (record.page, record.labels)
 
@@ -162,3 +161,9 @@ def test_a_line_in_another_encoding_is_refused_and_a_replacement_character_is_no
     content = (LINES * 9 + '{"text": "\ufffd\ufffd\ufffd\ufffd\ufffd"}\n').encode() + LINES.encode("gbk")
     records, [skip] = read(tmp_path / "a.jsonl", content, encoding="utf-8")
     assert len(records) == 20 and "--encoding" in skip.reason
+
+
+def test_dates_that_could_be_two_days_are_warned_of_once(tmp_path, caplog):
+    read(tmp_path / "a.csv", "text,date\na,01/02/2024\nb,03/04/2024\n")
+    [warning] = caplog.messages
+    assert "a.csv" in warning

@@ -1,12 +1,17 @@
 import csv
+import gzip
+import json
 
 import openpyxl
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from pagekin import Collection
 from pagekin.core.errors import UsageError
-from pagekin.corpora.writers import write_back, write_jsonl, write_table
+from pagekin.corpora.writers.json_values import write_json
+from pagekin.corpora.writers.tables import write_table
+from pagekin.corpora.writers.write_back import write_back
 from support.reading import labelled_texts, read, workbook_of
 
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", " =1"]
@@ -26,7 +31,9 @@ def rows_of(path):
 def test_cells_come_back_as_they_were(tmp_path, suffix, texts):
     labels = ["a, b", "c;d", "=e"]
     path = tmp_path / f"out.{suffix}"
-    write_table(path, ["id", "text", "labels", "meta"], [["007", text, labels, {"n": 1}] for text in texts])
+    write_table(
+        path, suffix, [["id", "text", "labels", "meta"], *(["007", text, labels, {"n": 1}] for text in texts)]
+    )
     records, skips = read(path)
     assert not skips
     assert [(r.page.id, r.page.text, list(r.labels), r.page.meta) for r in records] == [
@@ -35,8 +42,8 @@ def test_cells_come_back_as_they_were(tmp_path, suffix, texts):
 
 
 def test_no_cell_is_a_formula(tmp_path):
-    for name in ("out.csv", "out.xlsx"):
-        write_table(tmp_path / name, FORMULAS, [FORMULAS])
+    for format in ("csv", "xlsx"):
+        write_table(tmp_path / f"out.{format}", format, [FORMULAS] * 2)
     assert (tmp_path / "out.csv").read_bytes().startswith(b"\xef\xbb\xbf")
     assert rows_of(tmp_path / "out.csv") == [["'" + cell for cell in FORMULAS]] * 2
     sheet = openpyxl.load_workbook(tmp_path / "out.xlsx").active
@@ -44,18 +51,18 @@ def test_no_cell_is_a_formula(tmp_path):
 
 
 def test_standard_output(capsysbinary):
-    write_table(None, ["n"], [[-1.5]])
-    write_jsonl(None, [{"a": "新"}])
+    write_table(None, "csv", [["n"], [-1.5]])
+    write_json(None, [{"a": "新"}])
     assert capsysbinary.readouterr().out.decode() == '\ufeffn\r\n-1.5\r\n{"a":"新"}\n'
 
 
 def test_a_failure_leaves_the_old_file(tmp_path):
     (path := tmp_path / "out.xlsx").write_text("old")
     with pytest.raises(UsageError, match="csv"):
-        write_table(path, ["text"], [["x" * 40000]])
+        write_table(path, "xlsx", [["text"], ["x" * 40000]])
     assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "old")
     with pytest.raises(UsageError, match="cannot be written"):
-        write_jsonl(tmp_path / "missing/out.jsonl", [])
+        write_json(tmp_path / "missing/out.jsonl", [])
 
 
 def test_a_table_is_written_back_whole_even_onto_itself(tmp_path):
@@ -90,3 +97,41 @@ def test_only_tables_are_written_back(tmp_path):
     (tmp_path / "a.html").write_text("<p>x")
     with pytest.raises(UsageError, match="no table"):
         write_back(tmp_path / "a.html", tmp_path / "b.csv", {})
+
+
+@pytest.fixture
+def pages(tmp_path):
+    with Collection(tmp_path / "c") as collection:
+        collection.add([{"text": "新闻", "label": "a"}, {"text": "news", "label": "b"}])
+        yield collection
+
+
+@pytest.mark.parametrize(
+    "name", ["jsonl", "ndjson", "json", "csv", "TSV", "xlsx", "jsonl.gz", "csv.bz2", "tsv.xz", "json.zst"]
+)
+def test_an_export_has_the_format_that_its_name_says(tmp_path, pages, name):
+    pages.export(path := tmp_path / f"out.{name}", text=True)
+    format = name.partition(".")[0].lower().replace("ndjson", "jsonl")
+    assert labelled_texts(path, format=format) == [("新闻", "a"), ("news", "b")]
+    assert (b"news" in path.read_bytes()) == ("." not in name and name != "xlsx")
+
+
+def test_a_json_export_is_one_array(tmp_path, pages):
+    pages.export(path := tmp_path / "out.json.gz")
+    assert [page["text"] for page in json.loads(gzip.decompress(path.read_bytes()))] == ["新闻", "news"]
+
+
+@pytest.mark.parametrize(
+    ("name", "format"),
+    [("o.parquet", None), ("o.xls", "csv"), ("o.csv", "jsonl"), ("o.jsonl", "csv"), ("o.xlsx.gz", None)],
+)
+def test_a_name_that_would_mislead_is_refused(tmp_path, pages, name, format):
+    with pytest.raises(UsageError, match=name):
+        pages.export(tmp_path / name, format=format)
+    assert not (tmp_path / name).exists()
+
+
+def test_a_table_is_written_back_only_as_a_table(tmp_path):
+    (tmp_path / "a.csv").write_text("text\none\n")
+    with pytest.raises(UsageError, match="csv, tsv, xlsx"):
+        write_back(tmp_path / "a.csv", tmp_path / "b.jsonl", {})

@@ -1,0 +1,1 @@
+"""Pages and answers out, as JSON or tables."""
