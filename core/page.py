@@ -49,6 +49,7 @@ class Record:
     label_group: str = ""  # the folder that gave the labels, if one did
     unlisted_label: str = ""  # its one label, if that came as plain text and so may be several run together
     is_row: bool = False  # it is a row of a table or an item of a JSON file, so no other may have its id
+    only_amends: bool = False  # its input has no field for a text or title, so it cannot make a new page
     label_none: bool = False
     exported_origin: str = ""
 

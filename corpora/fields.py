@@ -1,8 +1,10 @@
 """From named values to a record: every reader's ids, labels and limits are settled here."""
 
+import logging
 import math
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import xxhash
@@ -14,7 +16,7 @@ from pagekin.core.labels import clean_labels, stamp_of
 from pagekin.core.page import Page, Record
 from pagekin.core.urls import is_url, normalise_url, route_of
 from pagekin.corpora.cells import as_text
-from pagekin.corpora.columns import ColumnMap, object_columns
+from pagekin.corpora.columns import CONTENT, ColumnMap, object_columns
 from pagekin.corpora.options import DEFAULT_OPTIONS, ReadOptions
 from pagekin.corpora.streams import too_large
 
@@ -65,6 +67,7 @@ def record_by_columns(
         page.date = iso_date(spelled_date)
         if not page.date:
             meta.setdefault("date", known["date"])
+            _warn_of_dates(source)
     if meta:
         page.meta = _storable(meta, limits.META_DEPTH)
     html = known.get("html")
@@ -74,6 +77,7 @@ def record_by_columns(
     record.bare_id = bool(page.id or page.url) and not (
         is_url(page.id or page.url) or _PATH_OR_HASH.match(page.id)
     )
+    record.only_amends = CONTENT.isdisjoint(known)
     if not options.ignore_labels:
         record.label_none = not labels and as_text(known.get("label_none")).strip().lower() not in _NO
         if known.get("label_stamp") == stamp_of(labels):
@@ -127,6 +131,14 @@ def _check_no_text_is_missed(columns: ColumnMap, meta: dict[str, Any], options: 
         names = ", ".join(repr(name[:40]) for name in (unread or [*columns.fields, *meta])[:12]) or "nothing"
         wanted = repr(options.text_column) if options.text_column else "'text' or 'html'"
         raise InputError(f"It has no {wanted}, but it has {names}. Name the text with --text-column.")
+
+
+@lru_cache(maxsize=1)  # once for each file
+def _warn_of_dates(source: str) -> None:
+    logging.getLogger("pagekin").warning(
+        f"Some dates in {source!r} are unreadable or could be two days, as 01/02/2024 could. "
+        "They are kept in meta. Write them as 2024-02-01 to give the pages a date."
+    )
 
 
 def _check_is_one_page(known: dict[str, Any]) -> None:

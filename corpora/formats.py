@@ -60,7 +60,7 @@ def format_of(source: Source) -> str:
 def _format_of_text(source: Source, by_name: str | None) -> str:
     if source.route and source.options.labels_from_folders and source.suffix == "txt":
         return "text"  # in a labelled folder a file is a page, whatever it looks like
-    opening = source.opening.replace("\r", "\n")
+    opening = re.sub(r"\A\s*```[a-z]*", "", source.opening.replace("\r", "\n"))
     if by_name == "json" or _JSON.match(opening):
         return _kind_of_json(opening, source.suffix)
     lines = first_lines(source)

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,6 +20,8 @@ from pagekin.corpora.options import ReadOptions
 from pagekin.crawler.html.decoding import encoding_of
 
 STANDARD_INPUT = "standard input"
+# What stands around data and is none: also the end-of-file mark of DOS, and a fence copied from Markdown.
+FILLER = re.compile(r"(?:[\s,\x1a\ufeff]|```[a-z]*)*+")
 _COMPRESSION_SUFFIXES = frozenset({"gz", "bz2", "xz", "zst"})
 
 

@@ -8,6 +8,7 @@ from functools import partial
 import orjson
 
 from pagekin.core.page import Record, Skip
+from pagekin.ingest.clashes import without_clashes
 from pagekin.ingest.parsing import record_size
 from pagekin.ingest.storing import Added, Ingest, input_digest, prepare_block
 from pagekin.labels.importing import sort_imports
@@ -31,13 +32,12 @@ def add(
         progress(result.added + result.replaced + result.unchanged + result.skipped, None)
 
     def records_to_prepare() -> Iterator[list[Record]]:
-        for block in in_blocks(items, record_size):
+        for block in in_blocks(items if replace else without_clashes(items), record_size):
             records = [item for item in block if isinstance(item, Record)]
             for item in block:
                 if isinstance(item, Skip):
                     result.skip(item)
-            changed = _changed(store, records, under_way)
-            result.unchanged += len(records) - len(changed)
+            changed = _changed(store, records, under_way, result)
             report()
             if changed:
                 yield changed
@@ -52,7 +52,7 @@ def add(
     return result
 
 
-def _changed(store: Store, records: list[Record], under_way: Counter[str]) -> list[Record]:
+def _changed(store: Store, records: list[Record], under_way: Counter[str], result: Added) -> list[Record]:
     """Leaves out the records that were read exactly so before: they need no parsing."""
     stored = store.catalog.pages.stored(record.page.id for record in records)
     labelled = {
@@ -66,7 +66,12 @@ def _changed(store: Store, records: list[Record], under_way: Counter[str]) -> li
         if old and not old.retired and record.page.id not in under_way:
             with suppress(orjson.JSONEncodeError, UnicodeEncodeError):
                 if old.key not in pending and old.input_digest == input_digest(record):
+                    result.unchanged += 1
                     continue
+        if record.only_amends and not old and record.page.id not in under_way:
+            reason = f"It has no text, and no page has the id {record.page.id!r}. Add a column of text."
+            result.skip(Skip(record.place, reason))
+            continue
         changed.append(record)
         under_way[record.page.id] += 1
     return changed

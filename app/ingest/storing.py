@@ -155,7 +155,8 @@ class Ingest:
                 continue
             if old and bare_id and old.source != source and not self.replace:
                 reason = (
-                    f"{old.source} gave the id {packed.id!r} to another page. Give --replace to replace it."
+                    f"{old.source} gave the id {packed.id!r} to another page. "
+                    "Give --ignore-ids to keep both, or --replace to keep this one."
                 )
                 result.skip(Skip(place, reason))
                 continue

@@ -2,7 +2,6 @@
 
 import io
 import json
-import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -14,13 +13,12 @@ from pagekin.core.page import Record, Skip
 from pagekin.corpora import streams
 from pagekin.corpora.columns import named_columns, object_columns, option_for
 from pagekin.corpora.fields import record_from
-from pagekin.corpora.source import Source, check_legible, long_line, numbered_lines
+from pagekin.corpora.source import FILLER, Source, check_legible, long_line, numbered_lines
 
 Values = Iterator[tuple[str, Any] | Skip]  # each with its place
 
 # Unlike orjson it takes NaN, half a surrogate pair and a raw tab, and keeps long integers exact.
 _LENIENT = json.JSONDecoder(strict=False)
-_BETWEEN_VALUES = re.compile(r"[\s,\x1a]*")
 
 
 def read_json_lines(source: Source) -> Iterator[Record | Skip]:
@@ -65,11 +63,11 @@ def _line_values(source: Source) -> Values:
             if isinstance(value, dict) and isinstance(value.get("id"), float):
                 value = _LENIENT.decode(line)
         except orjson.JSONDecodeError:
-            if not (line := line.strip("\ufeff\x1a, \t\r\n")):
+            if FILLER.fullmatch(line):
                 continue
             try:
                 check_legible(line)
-                value = _LENIENT.decode(line)
+                value = _LENIENT.decode(line.strip("\ufeff\x1a, \t\r\n"))
             except InputError as error:
                 yield Skip(place, str(error))
                 continue
@@ -125,7 +123,7 @@ class _Scanner:
     def next_character(self) -> str:
         """The first character of the next value or bracket; empty at the end."""
         while True:
-            gap = _BETWEEN_VALUES.match(self._window, self.position)
+            gap = FILLER.match(self._window, self.position)
             self.position = gap.end() if gap else self.position
             if self.position < len(self._window) or not self._grow():
                 return self._window[self.position : self.position + 1]

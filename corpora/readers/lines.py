@@ -10,7 +10,7 @@ from pagekin.corpora.cells import join_labels
 from pagekin.corpora.columns import table_columns
 from pagekin.corpora.options import DEFAULT_OPTIONS
 from pagekin.corpora.readers.table import Row, Table
-from pagekin.corpora.source import Source, long_line, numbered_lines
+from pagekin.corpora.source import FILLER, Source, long_line, numbered_lines
 
 FASTTEXT_PREFIX = "__label__"
 _FASTTEXT_LABEL = re.compile(rf'"?{FASTTEXT_PREFIX}([^\s,，"]*)"?\s*[,，]?')
@@ -18,8 +18,10 @@ _QUOTED = re.compile(r'"(?:[^"]++|"")*+"')
 _LONGEST_USUAL_LABEL = 60
 _SAMPLE_LINES = 200
 _LINES_TO_REPEAT_IN = 20  # among this many labels, some are the same
-# What follows a comma or semicolon inside a URL nearly always holds one of these signs.
-_ENDS_IN_LABEL = re.compile(r"(.+)[,，;；]([^.=?&%]{0,200})")
+_COMMA = re.compile(r"([,，;；])")
+_URL_SIGN = re.compile(
+    r"[.=?&%]"
+)  # what follows a comma inside a URL nearly always holds one, or is a number
 _ENDS_IN_URL = re.compile(r"([^,，;；:]+)[,，;；]\s*(https?://.*)")
 
 
@@ -39,8 +41,8 @@ def fasttext_tables(source: Source) -> list[Table]:
 
 def labelled_tables(source: Source) -> list[Table]:
     def label_first(line: str) -> list[str]:
-        if "\t" not in line:
-            raise InputError("It has no tab after its label. Add one.")
+        if "\t" not in line.rstrip():
+            raise InputError("It needs a label, a tab and then the text. Mend or delete the line.")
         return _unquoted(line.split("\t", 1))
 
     if label_side(first_lines(source)) == -1:
@@ -57,7 +59,7 @@ def line_tables(source: Source) -> list[Table]:
 def reference_tables(source: Source) -> list[Table]:
     """An id or URL, then its labels if it has any. `#` starts a comment line."""
     sample = [line for line in first_lines(source) if not line.startswith("#")]
-    has_commas = sum(map(bool, map(_at_comma, sample))) * 2 > len(sample)
+    has_commas = sum(map(bool, map(_at_commas, sample))) * 2 > len(sample)
 
     def cells(line: str) -> list[str]:
         if line.lstrip().startswith("#"):
@@ -65,7 +67,7 @@ def reference_tables(source: Source) -> list[Table]:
         if "\t" in line:
             found = line.split("\t")
         else:
-            found = (has_commas and _at_comma(line)) or (line.split(None, 1) if is_url(line) else [line])
+            found = (has_commas and _at_commas(line)) or (line.split(None, 1) if is_url(line) else [line])
         reference, *labels = _unquoted(found)
         if len(labels) == 1 and is_url(labels[0]) and not is_url(reference):
             reference, labels = labels[0], [reference]
@@ -74,9 +76,18 @@ def reference_tables(source: Source) -> list[Table]:
     return _tables(source, ["id", "labels"], cells)
 
 
-def _at_comma(line: str) -> list[str]:
-    found = _ENDS_IN_URL.fullmatch(line) or _ENDS_IN_LABEL.fullmatch(line)
-    return list(found.groups()) if found and not (is_url(line) and " " in found[1].strip()) else []
+def _at_commas(line: str) -> list[str]:
+    """A reference and its labels, or nothing if no comma seems to part them."""
+    if found := _ENDS_IN_URL.fullmatch(line):
+        return list(found.groups())
+    pieces = _COMMA.split(line.rstrip(",; "))
+    labels: list[str] = []
+    while len(pieces) > 1 and not _URL_SIGN.search(pieces[-1]) and not (labels and pieces[-1].isdecimal()):
+        labels.append(pieces.pop())
+        pieces.pop()
+    reference = "".join(pieces).strip()
+    is_parted = (labels or line.endswith(",")) and not (is_url(line) and " " in reference)
+    return [reference, *reversed(labels)] if is_parted else []
 
 
 def _unquoted(cells: list[str]) -> list[str]:
@@ -115,7 +126,7 @@ def _tables(source: Source, headings: list[str], split: Callable[[str], list[str
                 yield Row(place, [], long_line(), whole=False)
                 continue
             try:
-                yield Row(place, split(line.rstrip("\r\n\x1a")) if line.strip("\x1a \t\r\n") else [])
+                yield Row(place, [] if FILLER.fullmatch(line) else split(line.rstrip("\r\n\x1a")))
             except InputError as error:
                 yield Row(place, [line.strip()], str(error))
 

@@ -23,7 +23,7 @@ from pagekin.corpora.columns import (
 )
 from pagekin.corpora.fields import record_by_columns
 from pagekin.corpora.options import DEFAULT_OPTIONS, ReadOptions
-from pagekin.corpora.source import Source, check_legible
+from pagekin.corpora.source import FILLER, Source, check_legible
 from pagekin.corpora.streams import READ_ERRORS, failing_with
 
 SAMPLE_ROWS = 30
@@ -175,7 +175,9 @@ def _record(table: Table, row: Row, source: Source) -> Record | None:
             "It has a formula with no saved value. Open the workbook in Excel and save it again."
         )
     texts = [as_text(cell).strip() for cell in row.cells]
-    if not any(texts) or (table.above and texts == table.headings):  # tables pasted one below another
+    if not any(texts) or (len(texts) == 1 < width and FILLER.fullmatch(texts[0])):
+        return None
+    if table.above and texts == table.headings:  # tables pasted one below another
         return None
     if any(texts[width:]) and not table.is_sheet:
         raise InputError(

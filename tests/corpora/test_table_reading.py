@@ -23,6 +23,7 @@ TABBED = f"体育\t{FIRST}\n科技\t{SECOND}\n"
         ("a.csv", "三月的文章,\n\n" + CSV.replace("\n", ",,\n,,\n")),
         ("a.csv", CSV.replace("正文,类别", " Body Text , Label（必填）")),
         ("a.txt", CSV.replace(",", "\t")),
+        ("a.csv", f"```csv\n{CSV}```\n"),
         ("a.tsv", TABBED),
         ("a.txt", TABBED),
         ("a.txt", f"{FIRST}\t体育\n{SECOND}\t科技\n"),
@@ -113,13 +114,14 @@ def test_a_workbook(tmp_path):
         ("a.csv", '网址,分类,predicted\na.test/1,x,p\n"HTTP://a.test/2,3#top",x,p\n', ("x",)),
         ("a.txt", "# mine\nhttp://a.test/1,x\nhttp://a.test/2,3, x\n", ("x",)),
         ("a.txt", "http://a.test/1，x\nhttp://a.test/2,3，x\n", ("x",)),
+        ("a.txt", "http://a.test/1,x,y,\n,,\nhttp://a.test/2,3,x,y,\n", ("x", "y")),
         ("a.txt", "x,http://a.test/1\nx,http://a.test/2,3\n", ("x",)),
         ("a.txt", "http://a.test/1 x; y\nhttp://a.test/2,3 x; y\n", ("x", "y")),
         ("a.csv", 'http://a.test/1,link\n"http://a.test/2,3",link\n', ("link",)),
         ("a.json", '["http://a.test/1", "http://a.test/2,3"]', ()),
         ("a.xlsx", workbook_of(urls=[["http://a.test/1", "x"], ["http://a.test/2,3", "x"]]), ("x",)),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_rows_that_only_refer_to_pages(tmp_path, name, content, labels):
     records, skips = read(tmp_path / name, content, require_text=False)
