@@ -18,6 +18,7 @@ from pagekin.crawler.html.decoding import decode_file
 _NAMES = {"name", "category", "categories", "label", "class", "名称", "类别", "分类", "标签", "栏目"}
 _ABOUTS = {"about", "description", "words", "keywords", "描述", "说明", "简介", "关键词"}
 _SEPARATOR = re.compile(r"\t|[:：,，;；]| [-–—] ")
+_FENCE = re.compile(r"^```.*", re.MULTILINE)  # as Markdown puts around a list
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)、])\s+")
 
 
@@ -50,8 +51,11 @@ def read_categories(path: Path) -> dict[str, str | None]:
 def _rows(path: Path) -> list[Any]:
     suffix = path.suffix.lower()
     if suffix == ".xlsx":
-        return list(open_workbook(io.BytesIO(path.read_bytes()), data_only=True).active.values)
-    text = decode_file(path.read_bytes())[0]
+        book = open_workbook(io.BytesIO(path.read_bytes()), data_only=True)
+        sheets = (list(sheet.values) for sheet in book.worksheets if sheet.sheet_state == "visible")
+        headed = (rows for rows in sheets if any(as_text(c).lower() in _NAMES for row in rows for c in row))
+        return next(headed, None) or list(book.active.values)
+    text = _FENCE.sub("", decode_file(path.read_bytes())[0])
     if suffix in (".json", ".jsonl"):
         value = (
             orjson.loads(text)
