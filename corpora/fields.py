@@ -80,7 +80,7 @@ def record_by_columns(
     record.only_amends = CONTENT.isdisjoint(known)
     if not options.ignore_labels:
         record.label_none = not labels and as_text(known.get("label_none")).strip().lower() not in _NO
-        if known.get("label_stamp") == stamp_of(labels):
+        if "label_stamp" in known and known["label_stamp"] == stamp_of(labels):
             record.exported_origin = _text(known, "label_origin")
     if isinstance(known.get("labels"), str) and len(labels) == 1:
         record.unlisted_label = labels[0]

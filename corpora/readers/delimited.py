@@ -78,6 +78,7 @@ class _Rows:
         self._taken_size = 0
         self._given_back: deque[tuple[int, str | None]] = deque()
         self._width = 0  # of the last row
+        self._has_long_cells = False  # a quoted cell of several lines was read, so the file does quote
         self._lines_read = 0
         self._lines_read_again = 0
 
@@ -111,9 +112,13 @@ class _Rows:
 
     def _swallowed_rows(self, width: int) -> bool:
         """Whether the lines between two quotes are rows of their own, as in a TSV that quotes nothing."""
-        widths = [line.count("\t") + 1 for _, line in self._taken if line and line.strip()]
-        width = self._width if self._width > 1 else max(width, 2, min(widths, default=0))
-        return widths.count(width) > max(1, len(widths) // 2)
+        if len(self._taken) == 1 or self._has_long_cells:
+            return False
+        lines = [line for _, line in self._taken if line and line.strip()]
+        widths = [0 if line[0].isspace() else line.count("\t") + 1 for line in lines]
+        width = self._width if self._width > 1 else max(width, 2, min(widths))
+        self._has_long_cells = widths[0] != width or widths.count(width) <= max(1, len(widths) // 2)
+        return not self._has_long_cells
 
     def _broken_row(self) -> Row:
         (number, line), *swallowed = self._taken

@@ -172,9 +172,14 @@ def test_two_stray_quotes_in_a_tsv_swallow_no_rows(tmp_path, headings, last):
     assert pages == [('"We will win', "sports"), ("Bank", "money"), tuple(last.split("\t"))]
 
 
-def test_a_quoted_cell_of_a_tsv_may_hold_lines_and_tabs(tmp_path):
-    content = 'id\ttext\tlabel\n1\t"one\ntwo\tthree\nfour"\ta\n'
-    assert labelled_texts(tmp_path / "a.tsv", content) == [("one\ntwo\tthree\nfour", "a")]
+@pytest.mark.parametrize(
+    "texts",
+    [["one\n\ttwo\n\tthree"], ["one\ntwo\tthree\nfour\nfive"], ["one\ntwo", "a\nb\tc\nd\te"]],
+    ids=range(3),
+)
+def test_a_quoted_cell_of_a_tsv_may_hold_lines_and_tabs(tmp_path, texts):
+    content = "label\ttext\n" + "".join(f'a\t"{text}"\n' for text in texts)
+    assert labelled_texts(tmp_path / "a.tsv", content) == [(text, "a") for text in texts]
 
 
 @pytest.mark.parametrize("name", ["a.tsv", "a.txt"])
