@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+Link = tuple[str, str]  # a URL and its anchor text
+
 
 @dataclass(slots=True)
 class Page:
@@ -52,6 +54,7 @@ class Record:
     only_amends: bool = False  # its input has no field for a text or title, so it cannot make a new page
     label_none: bool = False
     exported_origin: str = ""
+    links: list[Link] | None = None  # of a page that the crawler has already parsed
 
     @property
     def record_labels(self) -> RecordLabels | None:

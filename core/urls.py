@@ -9,6 +9,7 @@ _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 
 _WEB_URL = re.compile(r"https?://[^\s/?#]", re.IGNORECASE | re.ASCII)
 _PARTS = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*)://([^/?#]*)([^?#]*)(?:\?([^#]*))?")
+_SCHEME_AND_REST = re.compile(r"\A(?:([A-Za-z][A-Za-z0-9+.-]*+):)?(.*)", re.DOTALL)
 _HOST_AND_PORT = re.compile(r"(.*?)(?::([0-9]*))?", re.DOTALL)
 _ESCAPE_OR_UNSAFE = re.compile(r"%[0-9A-Fa-f]{2}|%|[^A-Za-z0-9\-._~!$&'()*+,;=:@/?\[\]%]+")
 _LONGEST_HOST = 253
@@ -31,6 +32,26 @@ def normalise_url(url: str) -> str:
     path = _without_dot_segments(_escaped(parts[3])) or "/"
     query = "?" + _escaped(parts[4]) if parts[4] else ""
     return f"{scheme}://{user}{host}{port}{path}{query}"
+
+
+def join_url(base: str, address: str) -> str:
+    """Resolves an address as RFC 3986 does. `urljoin` would turn `/a//b/` into another page, `/a/b/`."""
+    parts, (scheme, rest) = _PARTS.match(base), _SCHEME_AND_REST.findall(address)[0]
+    if parts is None or (scheme and scheme.lower() != parts[1].lower()):
+        base, parts = address, _PARTS.match(address)
+    elif rest.startswith("//"):
+        base = f"{parts[1]}:{rest}"
+        parts = _PARTS.match(base)
+    else:
+        if not rest.startswith("/"):
+            is_same_path = rest[:1] in ("", "?", "#")
+            lead = parts[3] if is_same_path else parts[3].rpartition("/")[0] + "/"
+            rest = lead + ("?" + parts[4] if parts[4] and rest[:1] in ("", "#") else "") + rest
+        base = f"{parts[1]}://{parts[2]}{rest}"
+        parts = _PARTS.match(base)
+    if parts is None:
+        return base
+    return f"{parts[1].lower()}://{parts[2]}{_without_dot_segments(parts[3])}{base[parts.end(3) :]}"
 
 
 def route_of(url: str) -> str:

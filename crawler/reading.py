@@ -37,9 +37,13 @@ def read_response(visit: Visit, response: Response) -> Outcome:
     )
     try:
         if may_be_sitemap(visit, response.content_type):
-            outcome.links, further = read_sitemap(response.body)
-            outcome.sitemaps = tuple(further)
-            return outcome.drop(Reason.SITEMAP if outcome.links or further else Reason.NOT_HTML)
+            found = read_sitemap(response.body, visit.url)
+            outcome.links, outcome.sitemaps, outcome.lastmods = (
+                found.pages,
+                tuple(found.sitemaps),
+                found.lastmods,
+            )
+            return outcome.drop(Reason.SITEMAP if found.pages or found.sitemaps else Reason.NOT_HTML)
         return _read_page(outcome, response)
     except InputError as error:
         return outcome.drop(Reason.UNREADABLE, str(error))
@@ -55,7 +59,7 @@ def _read_page(outcome: Outcome, response: Response) -> Outcome:
         else:
             parsed.links.append(target)
     if not directives & {"nofollow", "none"}:
-        outcome.links = parsed.links
+        outcome.links, outcome.anchors = parsed.links, parsed.anchors
     if outcome.target:
         return outcome
     outcome.has_scripts = parsed.script_count > 0

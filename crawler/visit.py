@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
 
-from pagekin.core.page import Page
+from pagekin.core.page import Link, Page
 from pagekin.crawler.reasons import Reason
 
 
@@ -61,6 +61,8 @@ class Outcome:
     target: str = ""  # of a redirect
     permanent: bool = False  # the page has moved there for good
     links: list[str] = field(default_factory=list)
+    anchors: list[Link] = field(default_factory=list)  # a page's links with their texts, to be stored
+    lastmods: dict[str, float] = field(default_factory=dict)  # when a sitemap's URLs changed, in Unix time
     sitemaps: tuple[str, ...] = ()
     has_scripts: bool = False
     fingerprint: int = 0  # of the title and text

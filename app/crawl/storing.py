@@ -35,7 +35,9 @@ def _confidences(store: Store, block: Block, category: str) -> dict[str, float]:
 
 def records_of(outcomes: Sequence[Outcome]) -> list[Record]:
     return [
-        Record(o.page, None, "text/html", labels=o.visit.labels, source=SOURCE, place=o.page.url)
+        Record(
+            o.page, None, "text/html", labels=o.visit.labels, source=SOURCE, place=o.page.url, links=o.anchors
+        )
         for o in outcomes
         if o.page
     ]

@@ -11,13 +11,15 @@ import orjson
 from pagekin.core.errors import BusyError
 from pagekin.core.labels import respeller
 from pagekin.core.page import Page, Record, RecordLabels, Skip
+from pagekin.crawler.html import EXTRACTOR
 from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.catalog.catalog import Catalog
 from pagekin.indexer.catalog.labels import Labelling
+from pagekin.indexer.catalog.links import PackedLinks
 from pagekin.indexer.catalog.pages import Packed, Stored, digest
 from pagekin.indexer.index.building import build_segment
 from pagekin.indexer.index.segment import Segment
-from pagekin.ingest.parsing import parse_record
+from pagekin.ingest.parsing import parse_with_links
 from pagekin.labels.importing import sort_imports
 from pagekin.store.store import Store
 
@@ -34,6 +36,7 @@ class Arrival(NamedTuple):
     bare_id: bool
     labels: RecordLabels | None
     is_html: bool
+    links: PackedLinks | None  # None says nothing: a stored page keeps its links
 
 
 @dataclass
@@ -74,7 +77,9 @@ def input_digest(record: Record) -> int:
     page, html = record.page, record.html or b""
     small = [page.url, page.title, page.headings, page.description, page.date, page.meta]
     body = html if isinstance(html, bytes) else html.encode(errors="replace")
-    return digest(orjson.dumps([small, record.content_type]) + page.text.encode() + body)
+    return digest(
+        orjson.dumps([small, record.content_type, *([EXTRACTOR] if html else [])]) + page.text.encode() + body
+    )
 
 
 def prepare_block(analysis: Analysis, records: Sequence[Record]) -> Block:
@@ -82,7 +87,7 @@ def prepare_block(analysis: Analysis, records: Sequence[Record]) -> Block:
     pages: list[Page] = []
     arrivals, skips = [], []
     for record in records:
-        page = parse_record(record)
+        page, parsed = parse_with_links(record, links=True)
         if isinstance(page, Skip):
             skips.append(page)
             continue
@@ -92,9 +97,18 @@ def prepare_block(analysis: Analysis, records: Sequence[Record]) -> Block:
             skips.append(Skip(record.place, f"It cannot be stored as JSON ({error}). Mend its fields."))
             continue
         pages.append(page)
+        links = record.links
+        if parsed:
+            links = [] if parsed.robots & {"nofollow", "none"} else parsed.anchors
         arrivals.append(
             Arrival(
-                *packed, record.source, record.place, record.bare_id, record.record_labels, record.is_html
+                *packed,
+                record.source,
+                record.place,
+                record.bare_id,
+                record.record_labels,
+                record.is_html,
+                None if links is None else PackedLinks.of(page, links),
             )
         )
     return Block(analysis.digest, arrivals, build_segment(pages, analysis), skips)
@@ -122,7 +136,9 @@ class Ingest:
             _complete(block, stored, catalog)
             with catalog.db.write():
                 keys, versions, replaced = self._write_pages(block.arrivals, stored)
-                self._write_labels([(k, a) for k, a in zip(keys.tolist(), block.arrivals, strict=True) if k])
+                kept = [(k, a) for k, a in zip(keys.tolist(), block.arrivals, strict=True) if k]
+                self._write_labels(kept)
+                catalog.links.put({key: arrival.links for key, arrival in kept if arrival.links})
                 if alongside:
                     alongside()
             if writer.version != catalog.pages.version:
@@ -147,11 +163,14 @@ class Ingest:
         keys, versions = np.zeros((2, len(arrivals)), np.int64)
         written: dict[int, int] = {}
         replaced, first_version = [], 0
-        for n, (packed, input_hash, source, place, bare_id, _, _) in enumerate(arrivals):
+        for n, (packed, input_hash, source, place, bare_id, _, _, links) in enumerate(arrivals):
             old = stored.get(packed.id)
             if old and old.digest == packed.digest and not old.retired:
                 keys[n] = old.key
                 result.unchanged += 1
+                if links and old.input_digest != input_hash:  # its links may differ
+                    pages.set_input_digest(old.key, input_hash)
+                    stored[packed.id] = old._replace(input_digest=input_hash)
                 continue
             if old and bare_id and old.source != source and not self.replace:
                 reason = (

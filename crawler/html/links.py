@@ -1,13 +1,18 @@
 """A page's links, resolved as a browser resolves them."""
 
 import re
-from urllib.parse import quote, urljoin, urlsplit
+from urllib.parse import quote
 
+from pagekin.core.page import Link
+from pagekin.core.urls import join_url
+from pagekin.crawler.html.text import all_text, squeeze
 from pagekin.crawler.html.tree import Element
 
 MAX_URL_CHARS = 8_000  # servers refuse longer ones
+MAX_ANCHOR_CHARS = 100  # a link around a whole teaser says what it leads to in its first words
 
 _WEB = ("http://", "https://")
+_HAS_HOST = re.compile(r"https?://(?:\[[\w:.]+\]|[^\s/?#\[])")
 _SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:")
 # Addresses that joining would only append to the base: no dot segments, empty segments or odd characters.
 _SEGMENTS = r"(?:[\w~%+,=@-][\w~%+,=@.-]*+(?:/|(?=\?)|\Z))*+(?:\?[!-~]+)?"
@@ -42,7 +47,7 @@ class Resolver:
         if simple and simple[1]:
             url = address
         elif simple and address and address[0] != "?":
-            # urljoin is slow, so it sees only each distinct "/" or "../" that a page uses.
+            # Joining is slow, so it sees only each distinct "/" or "../" that a page uses.
             lead = simple[2] or simple[3]
             if lead not in self._prefixes:
                 self._prefixes[lead] = self._join(lead + "x")[:-1]
@@ -59,19 +64,27 @@ class Resolver:
         return quote(run[0], encoding=self._encoding, errors="xmlcharrefreplace")
 
     def _join(self, address: str) -> str:
-        try:
-            url = urljoin(self._base, address)
-            parts = urlsplit(url)
-        except ValueError:
-            return ""
-        return parts.scheme + url[len(parts.scheme) :] if parts.netloc else ""
+        url = join_url(self._base, address)
+        return url if _HAS_HOST.match(url) else ""
 
 
-def find_links(root: Element, resolver: Resolver) -> list[str]:
-    """Links and frames in page order, each once, without those marked nofollow."""
-    addresses: dict[str, None] = {}
+def find_links(root: Element, resolver: Resolver) -> list[Link]:
+    """Links and frames in page order, without those marked nofollow. Each wording of one counts once."""
+    written: dict[Link, None] = {}
     for element in root.iter("a", "area", "frame", "iframe"):
-        address = element.get("src" if element.tag.endswith("frame") else "href")
+        tag = element.tag
+        address = element.get("src" if tag.endswith("frame") else "href")
         if address is not None and "nofollow" not in element.get("rel", "").lower():
-            addresses[address.partition("#")[0]] = None
-    return list(dict.fromkeys(filter(None, map(resolver.resolve, addresses))))
+            written[address.partition("#")[0], _anchor_text(element) if tag[0] == "a" else ""] = None
+    urls = {address: resolver.resolve(address) for address in {address for address, _ in written}}
+    return list({(url, text): None for address, text in written if (url := urls[address])})
+
+
+def _anchor_text(link: Element) -> str:
+    """What the link shows, or else what its picture or tooltip says."""
+    # A link that was never closed holds the later ones, and their text is not its own.
+    text = all_text(link) if len(link) and next(link.iterdescendants("a"), None) is None else link.text
+    if not text or text.isspace():
+        picture = next(link.iterchildren("img"), link)
+        text = picture.get("alt") or link.get("title") or ""
+    return squeeze(text.lstrip()[: 10 * MAX_ANCHOR_CHARS])[:MAX_ANCHOR_CHARS]

@@ -7,6 +7,7 @@ from lxml import etree
 
 from pagekin.core.errors import InputError
 from pagekin.core.limits import MEGABYTE, PAGE_BYTES
+from pagekin.core.page import Link
 from pagekin.crawler.html.dates import find_date
 from pagekin.crawler.html.decoding import decode_file, decode_response
 from pagekin.crawler.html.layout import HEADINGS, Layout
@@ -18,7 +19,7 @@ from pagekin.crawler.html.title import find_title
 from pagekin.crawler.html.tree import REMEDY, Element, build_tree
 
 _UNSEEN_TAGS = (
-    *("script", "style", "template", "title", "svg", "select", "datalist", "textarea"),
+    *("template", "title", "svg", "select", "datalist", "textarea"),
     *("iframe", "noembed", "rt", "rp", "annotation"),
 )
 _REFRESH = re.compile(r"""[\d. ]++[;, ] *+(?:url *+= *+)?(?:"([^"]*)|'([^']*)|(.*))""", re.IGNORECASE)
@@ -37,6 +38,7 @@ class Parsed:
     refresh: str = ""  # where a meta refresh leads
     robots: frozenset[str] = frozenset()
     script_count: int = 0
+    anchors: list[Link] = field(default_factory=list)  # the links, each with its anchor text
 
 
 def parse_html(
@@ -60,10 +62,13 @@ def parse_html(
     canonical = next(
         (el.get("href") for el in root.iter("link") if el.get("rel", "").lower() == "canonical"), ""
     )
+    etree.strip_elements(body, "script", "style", with_tail=False)
+    anchors = find_links(root, resolver) if links else []
     page = Parsed(
         description=meta.get("description") or meta.get("og:description", ""),
         canonical=resolver.resolve(canonical) if canonical else "",
-        links=find_links(root, resolver) if links else [],
+        links=list(dict(anchors)),
+        anchors=anchors,
         refresh=resolver.resolve(refresh) if refresh else "",
         robots=robots,
         script_count=len(scripts),

@@ -5,6 +5,7 @@ from pagekin.indexer.catalog.audit import Audit
 from pagekin.indexer.catalog.categories import Categories
 from pagekin.indexer.catalog.database import DEFAULT_SCHEME, Database, Scheme
 from pagekin.indexer.catalog.labels import Labels
+from pagekin.indexer.catalog.links import Links
 from pagekin.indexer.catalog.models import Models
 from pagekin.indexer.catalog.pages import Pages
 from pagekin.indexer.catalog.predictions import Predictions
@@ -17,6 +18,7 @@ class Catalog:
     def __init__(self, db: Database, scheme: int = DEFAULT_SCHEME) -> None:
         self.db, self.scheme = db, Scheme(db, scheme)
         self.pages = Pages(db)
+        self.links = Links(db)
         self.categories = Categories(self.scheme)
         self.labels = Labels(self.scheme, self.categories)
         self.predictions = Predictions(self.scheme, self.categories)

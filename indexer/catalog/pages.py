@@ -13,6 +13,7 @@ from pagekin.core.errors import DamagedError, NotFoundError
 from pagekin.core.page import Page
 from pagekin.core.urls import is_url, loose_url, normalise_url, route_of, site_filters, site_of
 from pagekin.indexer.catalog.database import Database, as_list
+from pagekin.indexer.catalog.links import Links
 
 _local = threading.local()
 
@@ -167,6 +168,10 @@ class Pages:
         execute("REPLACE INTO contents VALUES (?, ?)", (key, page.data))
         return key
 
+    def set_input_digest(self, key: int, input_digest: int) -> None:
+        """For a page that was read from other bytes than before, and came out the same."""
+        self.db.execute("UPDATE pages SET input_digest = ? WHERE key = ?", input_digest, key)
+
     def reserve_versions(self, count: int) -> int:
         """The first of `count` unused versions."""
         return self.db.advance("version", count) + 1
@@ -177,6 +182,7 @@ class Pages:
         with self.db.write():
             first = self.reserve_versions(len(keys))
             self.db.connection.executemany("INSERT INTO removals VALUES (?, ?)", enumerate(keys, first))
+            Links(self.db).forget(keys)
             self.db.execute(change + " WHERE key IN (SELECT value FROM json_each(?))", as_list(keys))
             for (scheme,) in self.db.execute("SELECT key FROM schemes").fetchall():
                 self.db.advance("label_changes", scheme=scheme)

@@ -26,7 +26,17 @@ CREATE INDEX retired_pages ON pages (key) WHERE retired;
 CREATE INDEX pages_by_url ON pages (url) WHERE url != id AND url != '';
 CREATE INDEX pages_with_ports ON pages (site) WHERE site GLOB '*:*[0-9]';
 CREATE TABLE IF NOT EXISTS contents (page INTEGER PRIMARY KEY REFERENCES pages ON DELETE CASCADE, data BLOB NOT NULL);
-CREATE TABLE links (page INTEGER PRIMARY KEY REFERENCES pages ON DELETE CASCADE, data BLOB NOT NULL);
+-- Each distinct pair of a link's target and text, and how many pages hold it.
+CREATE TABLE anchors (
+    key INTEGER PRIMARY KEY,
+    target INTEGER NOT NULL, -- a hash of the address
+    text_hash INTEGER NOT NULL,
+    text TEXT NOT NULL,
+    pages INTEGER NOT NULL,
+    UNIQUE (target, text_hash)
+);
+-- The keys of each live page's anchors: sorted, as 64-bit gaps, in a zstd frame.
+CREATE TABLE links (page INTEGER PRIMARY KEY REFERENCES pages, digest INTEGER NOT NULL, data BLOB NOT NULL);
 CREATE TABLE removals (version INTEGER PRIMARY KEY, page INTEGER NOT NULL);
 -- The newest change to each page, by id, so that it outlives the page.
 CREATE TABLE change_log (id TEXT PRIMARY KEY, cursor INTEGER NOT NULL) WITHOUT ROWID;

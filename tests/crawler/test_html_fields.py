@@ -1,10 +1,10 @@
 from html import escape
-from urllib.parse import urljoin
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pagekin.core.urls import join_url
 from pagekin.crawler.html.parse import parse_html
 
 URL = "https://www.courier.example/news/2024/story.html?page=2"
@@ -99,6 +99,6 @@ def test_a_query_is_sent_in_the_encoding_of_the_page(encoding, query):
     st.sampled_from(["", "/", "../", "../../../", "./", "http://b.example/", "//b.example/"]),
     st.lists(st.sampled_from(["a", "b.html", "c/", "../", "./", "%20", "?q=1/../2", "x=y", "_"]), max_size=4),
 )
-def test_quick_resolving_agrees_with_urljoin(url, start, parts):
+def test_quick_resolving_agrees_with_plain_joining(url, start, parts):
     address = start + "".join(parts)
-    assert parse_html(f'<a href="{escape(address)}">a</a>', url).links == [urljoin(url, address)]
+    assert parse_html(f'<a href="{escape(address)}">a</a>', url).links == [join_url(url, address)]

@@ -91,10 +91,8 @@ def test_a_sitemap_at_the_usual_place_or_as_the_seed(serve, crawler, seed):
 def test_a_sitemap_cannot_read_files_and_may_be_cut_short(tmp_path):
     (tmp_path / "secret").write_text("secret")
     entity = f'<!DOCTYPE u [<!ENTITY x SYSTEM "{(tmp_path / "secret").as_uri()}">]>'
-    assert read_sitemap(f"{entity}<u><url><loc>http://a/&x;</loc></url><url><l".encode()) == (
-        ["http://a/"],
-        [],
-    )
+    body = f"{entity}<u><url><loc>http://a/&x;</loc></url><url><l".encode()
+    assert read_sitemap(body, "http://a/sitemap.xml").pages == ["http://a/"]
 
 
 def test_the_same_text_everywhere_is_stored_once(serve, crawler):
