@@ -101,6 +101,7 @@ class Model:
             "settings": own.settings.as_dict(),
             "several_labels": own.several_labels,
             "blend": own.blend.weights,
+            "pool_likeness": fit.pool_likeness,
             "min_confidence": self.min_confidence,
         }
         write_arrays(path, arrays, meta)
@@ -137,7 +138,7 @@ class Model:
         classifier = Classifier(
             settings,
             bool(meta["several_labels"]),
-            Fit(vectoriser, kind(**part("method")), references),
+            Fit(vectoriser, kind(**part("method")), references, float(meta["pool_likeness"])),
             Blend(meta["blend"], **part("blend")),
             Calibration(**part("calibration")),
             Cut(**part("cut")),

@@ -115,6 +115,7 @@ def _model_info(store: Store, labelled: Labelled) -> ModelInfo:
     freshness = Freshness.of(labelled, trained)
     names = store.catalog.categories.names()
     is_new = not set(labelled.classes) <= {names[key] for key in trained.categories.tolist()}
+    is_new |= report.get("declared", {}) != store.catalog.categories.declared()
     due = freshness.is_due or is_new or Analysis(**file.meta["analysis"]) != store.catalog.analysis
     accuracy = report["held_out"] and report["held_out"]["accuracy"]
     return ModelInfo(key, report["method"], created, report["pages"], accuracy, freshness.changes, due)

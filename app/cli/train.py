@@ -33,7 +33,7 @@ def train(
     precision: o.Precision = None,
     json: o.Json = False,
 ) -> None:
-    """Make a model from the labelled pages. Settings that are not given are tuned."""
+    """Make a model from the labels, the category names and the unlabelled pages."""
     settings = {
         "weighting": weighting,
         "select": select,
@@ -52,7 +52,10 @@ def train(
     for line in result.learned:
         say(line)
     labels = counted(len(result.classes), "label") + ", several a page" * result.several_labels
-    say(f"Trained {result.method} on {counted(result.pages)} with {labels}.")
+    source = counted(result.pages) if result.pages else "names alone"
+    say(f"Trained {result.method} on {source} with {labels}.")
+    if result.unlabelled:
+        say(f"It also learned from {counted(result.unlabelled, 'unlabelled page')}.")
     fields = ", ".join(f"{name} {weight}" for name, weight in result.settings["fields"].items() if weight)
     say(f"Fields: {fields}.")
     selection = f"; selection: {result.settings['select']}" if result.settings["select"] else ""

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from itertools import count
 
 import numpy as np
 
@@ -65,16 +64,19 @@ def cross_validate(store: Store, exact: bool = False, progress: Progress = no_pr
         return Evaluation.from_dict(report["held_out"])
 
     from pagekin.classifier.settings import Settings
-    from pagekin.classifier.training import train as training
     from pagekin.models.train import held_out_evaluation, read_training_set
 
     chosen = report.get("settings", {"given": []})
     settings = Settings.chosen(**{name: chosen[name] for name in chosen["given"]})
     if exact:
         settings = replace(settings, given=(*settings.given, "budget"))
-    training_set, steps = read_training_set(store), count(1)
-    trained = training.train(training_set.examples, settings, lambda: progress(next(steps), training.STEPS))
-    if evaluation := held_out_evaluation(training_set, trained):
+    training_set = read_training_set(store, settings)
+    if not len(training_set.labelled):
+        raise InputError(
+            "With no labelled page there is nothing to score. Give a test file, or draw pages with "
+            "`pagekin review --random 50` and label them."
+        )
+    if evaluation := held_out_evaluation(training_set, training_set.train(settings, progress)):
         return evaluation
     raise InputError(
         "Cross-validation needs two categories and several pages. Label more, or give a test file."

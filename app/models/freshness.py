@@ -20,9 +20,10 @@ class Freshness(NamedTuple):
     @classmethod
     def of(cls, labelled: Labelled, trained: TrainingPages) -> "Freshness":
         places = locate(trained.pages, labelled.given.pages)
-        same = trained.versions[places] == labelled.column("versions")
-        same &= trained.label_sets[places] == labelled.given.label_sets
-        places[~same] = -1
+        known = np.flatnonzero(places >= 0)
+        same = trained.versions[places[known]] == labelled.column("versions")[known]
+        same &= trained.label_sets[places[known]] == labelled.given.label_sets[known]
+        places[known[~same]] = -1
         standing = np.zeros(len(trained.pages), bool)
         standing[places[places >= 0]] = True
         return cls(places, standing)

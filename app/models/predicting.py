@@ -52,7 +52,7 @@ def _overlay(store: Store, snapshot: Snapshot, model: Model) -> Overlay:
     places, standing = Freshness.of(labelled, trained)
     names = [known[key] for key in trained.categories.tolist()]
     names += sorted(set(labelled.classes) - set(names))
-    in_use = np.isin(names, labelled.classes)
+    in_use = np.isin(names, [*labelled.classes, *store.catalog.categories.declared()])
 
     live = fresh = None
     if references := model.classifier.fit.references:
@@ -60,7 +60,7 @@ def _overlay(store: Store, snapshot: Snapshot, model: Model) -> Overlay:
         # A page is heard if it, or a near-copy with its labels, is in the model and still stands.
         heard = trained.sampled_out.copy()
         heard[trained.examples] = True
-        unheard = ~np.isin(labelled.copy_groups, labelled.copy_groups[(places >= 0) & heard[places]])
+        unheard = ~np.isin(labelled.copy_groups, labelled.copy_groups[np.isin(places, np.flatnonzero(heard))])
         if len(new := labelled.distinct(np.flatnonzero(unheard))):
             newest = np.sort(new[np.argsort(given.batches[new], kind="stable")[-_MOST_FRESH:]])
             fresh = _fresh(model, labelled, newest, names)

@@ -8,6 +8,7 @@ from itertools import count
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from pagekin.classifier.evaluation.metrics import (
     Evaluation,
@@ -17,22 +18,26 @@ from pagekin.classifier.evaluation.metrics import (
 )
 from pagekin.classifier.model import Model
 from pagekin.classifier.settings import FIELD_NAMES, Settings
+from pagekin.classifier.teaching.pool import Pool
 from pagekin.classifier.training import train as training
 from pagekin.classifier.training.checking import check_settings
 from pagekin.classifier.training.examples import Examples, held_together, ranks_within
+from pagekin.classifier.training.teaching import can_be_taught
 from pagekin.classifier.training_pages import TrainingPages
 from pagekin.core.errors import InputError
 from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.analysis.terms import Field
 from pagekin.indexer.catalog.labels import Origin
-from pagekin.indexer.index.counts import snapshot_counts, spell
+from pagekin.indexer.index.counts import TermCounts, snapshot_counts, spell
 from pagekin.labels.labelled import Labelled
+from pagekin.models.pool import declared_queries, read_pool
 from pagekin.parallel.workers import Progress, no_progress
 from pagekin.store.store import Store
 
 MOST_CLASSES = 2000
 _MOST_TERMS = 60_000_000  # occurrences in the pages trained on; bounds memory
 _PAGE_OVERHEAD = 150  # what a page costs besides, in terms
+_NO_COUNTS = TermCounts(np.empty(0, np.uint64), sparse.csr_array((0, 0), dtype=np.uint8), np.empty((0, 0)))
 
 
 @dataclass
@@ -50,7 +55,8 @@ class Training:
     learned: list[str] = field(default_factory=list)  # a tree or rules, as lines to read
     model: int = 0
     state: tuple[int, int] = (0, 0)  # see Labelled.state
-    last_batch: int = 0
+    unlabelled: int = 0  # pages that it also learned from
+    declared: dict[str, str] = field(default_factory=dict)  # the categories, with what was said of each
 
 
 @dataclass
@@ -60,18 +66,30 @@ class TrainingSet:
     labelled: Labelled
     analysis: Analysis
     examples: Examples
+    pool: Pool | None
     places: np.ndarray  # of the examples among the labelled pages
     sampled_out: np.ndarray
     scope: str
     notes: list[str]
 
+    def train(self, settings: Settings, progress: Progress) -> training.Trained:
+        steps, total = count(1), training.STEPS + training.TEACHING_STEPS * bool(self.pool)
+        return training.train(self.examples, settings, lambda: progress(next(steps), total), self.pool)
 
-def read_training_set(store: Store) -> TrainingSet:
+
+def read_training_set(store: Store, settings: Settings | None = None) -> TrainingSet:
+    """With `settings` that can be taught, it also holds the pool and the categories known only by name."""
     labelled = Labelled.of(store, store.snapshot())
-    classes, given, notes = labelled.classes, labelled.given, []
-    if not len(labelled):
+    teachable = settings is not None and can_be_taught(settings)
+    pool = read_pool(store, labelled) if teachable else None
+    named = pool.found_names() if pool else []
+    given, classes = labelled.given, sorted({*labelled.classes, *named})
+    unlearned = [name for name in declared_queries(store, labelled) if name not in classes]
+    notes = [_unlearned_note(unlearned, teachable)] if unlearned else []
+    if not len(labelled) and len(classes) < 2:
         raise InputError(
-            f"No page of {store.path} has a label. Add pages with labels, run `pagekin label`, "
+            f"No page of {store.path} has a label. {''.join(f'{note} ' for note in notes)}"
+            "Name two or more categories with `pagekin categories`, label pages with `pagekin label`, "
             "or start from `pagekin suggest`."
         )
     if len(classes) > MOST_CLASSES:
@@ -85,11 +103,12 @@ def read_training_set(store: Store) -> TrainingSet:
     sampled_out = ~np.isin(labelled.copy_groups, labelled.copy_groups[kept])
     if len(kept) < len(places):
         notes.append(f"Trained on {len(kept):,} of {len(places):,} labelled pages, to bound memory.")
-    counts = snapshot_counts(labelled.snapshot, labelled.rows[kept])
-    if not counts.matrix.nnz:
+    counts = snapshot_counts(labelled.snapshot, labelled.rows[kept]) if len(kept) else _NO_COUNTS
+    if len(kept) and not counts.matrix.nnz:
         raise InputError("The labelled pages have no words. Check them with `pagekin extract`.")
-    examples = Examples.of(counts, labelled.labels(kept), labelled.column("stories")[kept], given.bulk[kept])
-    classes, targets = examples.classes, examples.targets
+    stories = labelled.column("stories")[kept]
+    examples = Examples.of(counts, labelled.labels(kept), stories, given.bulk[kept], named)
+    targets = examples.targets
     together = held_together(targets, given.bulk[kept])
 
     scope = "Labelled pages, each scored by a model that saw neither it nor a near-copy"
@@ -99,13 +118,32 @@ def read_training_set(store: Store) -> TrainingSet:
             " Some categories came from one folder or rule, so this speaks only for pages like those;"
             " the rest of the collection may score far lower. `pagekin review --random 50` measures it."
         )
-    if len(classes) == 1:
+    by_name = [name for name, size in zip(classes, targets.sum(axis=0), strict=True) if not size]
+    if by_name:
+        scope += f" It says nothing of the categories that have no labelled page, such as {by_name[0]!r}."
+    if not len(kept):
+        notes.append(
+            "With no labelled page, the model has no score. To measure it, draw pages with "
+            "`pagekin review --random 50` and label them."
+        )
+    elif len(classes) == 1:
         notes.append(
             f"Every label is {classes[0]!r}, so confidence is only a page's likeness to those pages."
         )
-    elif small := [name for name, size in zip(classes, targets.sum(axis=0), strict=True) if size < 5]:
+    elif small := [name for name, size in zip(classes, targets.sum(axis=0), strict=True) if 0 < size < 5]:
         notes.append(f"Categories with fewer than 5 pages: {len(small)}, such as {small[0]!r}. Label more.")
-    return TrainingSet(labelled, store.catalog.analysis, examples, kept, sampled_out, scope, notes)
+    pool = pool if len(classes) > 1 else None
+    return TrainingSet(labelled, store.catalog.analysis, examples, pool, kept, sampled_out, scope, notes)
+
+
+def _unlearned_note(names: list[str], teachable: bool) -> str:
+    listed = ", ".join(map(repr, names))
+    if not teachable:
+        return f"Only the default method and weighting learn from names, so these are left out: {listed}."
+    return (
+        f"These names found no unlabelled page, and are left out: {listed}. Give each some words that its "
+        "pages use, with `pagekin categories COLL NAME --about WORDS`."
+    )
 
 
 def _within_memory(labelled: Labelled, places: np.ndarray) -> np.ndarray:
@@ -138,11 +176,11 @@ def train(
 ) -> Training:
     check_thresholds(min_confidence, precision)
     check_settings(settings)
-    catalog, steps = store.catalog, count(1)
+    catalog = store.catalog
     with store.model_lock("train"):
-        training_set = read_training_set(store)
+        declared, training_set = catalog.categories.declared(), read_training_set(store, settings)
         examples = training_set.examples
-        trained = training.train(examples, settings, lambda: progress(next(steps), training.STEPS))
+        trained = training_set.train(settings, progress)
         with catalog.db.write():
             categories = catalog.categories.keys_of(examples.classes)
         model = _model(training_set, trained, np.array(list(categories.values())))
@@ -158,7 +196,8 @@ def train(
             notes=training_set.notes,
             learned=trained.classifier.fit.method.describe(model.lexicon.term, examples.classes),
             state=training_set.labelled.state,
-            last_batch=int(training_set.labelled.given.batches.max()),
+            unlabelled=len(training_set.pool or ()),
+            declared=declared,
         )
         threshold = min_confidence or 0.0 if precision is None else threshold_for(model.curve, precision)[0]
         report.min_confidence = model.min_confidence = threshold

@@ -33,6 +33,7 @@ def convert_model(
         # Only the digest of the model's own settings was kept. Any that differ make it ask for `train`.
         analysis = Analysis(stop_words=(meta["analysis"],))
     return arrays, meta | {
+        "pool_likeness": 0.0,
         "classes": [category_names[key] for key in old["model.categories"].tolist()],
         "analysis": analysis.as_dict(),
         "blend": dict(zip(signals, old["blend.weights"].tolist(), strict=True)),

@@ -10,7 +10,7 @@ from pagekin.classifier.settings import Settings
 from pagekin.classifier.training.examples import Examples
 
 _COUNTS = np.arange(256.0)
-_ONE_PLUS_LOG = np.r_[0, 1 + np.log(_COUNTS[1:])]
+ONE_PLUS_LOG = np.r_[0, 1 + np.log(_COUNTS[1:])]
 _LEAST = 1e-6  # a term on every page is weak evidence, but a page that holds it is not empty
 
 TUNED_WEIGHTINGS = ("class", "chi2")  # the rest are fixed formulas
@@ -37,14 +37,12 @@ def _idf(examples: Examples, settings: Settings) -> np.ndarray:
 
 def _by_class(examples: Examples, settings: Settings) -> Weights:
     concentration = examples.table.concentration(settings.smoothing)
-    return Weights(_ONE_PLUS_LOG, _idf(examples, settings) * concentration**settings.class_power)
+    return Weights(ONE_PLUS_LOG, _idf(examples, settings) * concentration**settings.class_power)
 
 
 def _by_chi_square(examples: Examples, settings: Settings) -> Weights:
     largest = examples.table.chi_square().max(axis=1) / examples.table.pages
-    return Weights(
-        _ONE_PLUS_LOG, _idf(examples, settings) * np.maximum(largest, 1e-6) ** settings.class_power
-    )
+    return Weights(ONE_PLUS_LOG, _idf(examples, settings) * np.maximum(largest, 1e-6) ** settings.class_power)
 
 
 def _equal(examples: Examples) -> np.ndarray:

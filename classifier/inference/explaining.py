@@ -83,7 +83,7 @@ def _add_neighbours(explanation: Explanation, predictor: Predictor, scored: Scor
         labels = tuple(names[column] for column in _row(own.page_classes, page)[0])
         explanation.neighbours.append(Neighbour(similarity, pieces, own is not references, labels=labels))
         keys.append(int(key))
-    explanation.range_count = count = references.index.range_count
+    explanation.range_count = count = references.index.range_count if inverted.page_count else 0
     for number in found.ranges[row].tolist() if found.ranges.shape[1] else range(count):
         if number >= 0:
             first, end = inverted.range_offsets[number : number + 2].tolist()

@@ -9,7 +9,6 @@ from pagekin.classifier.decision.blend import Signals
 from pagekin.classifier.inference.overlay import Overlay
 from pagekin.classifier.knn.neighbours import LabelledNeighbours
 from pagekin.classifier.knn.range_index import Budget, Neighbours
-from pagekin.classifier.training.fitting import likeness
 from pagekin.classifier.training.train import Classifier
 from pagekin.indexer.index.counts import TermCounts
 
@@ -37,7 +36,7 @@ def score(classifier: Classifier, overlay: Overlay, counts: TermCounts, exact: b
         budget = None if exact or not settings.budget else Budget(*settings.budget)
         found = fit.references.index.search(vectors, settings.k, budget, overlay.live)
         neighbours = fit.references.labelled(found)
-    near = likeness(vectors, neighbours)
+    near = fit.likeness(vectors, neighbours)
     if overlay.fresh and neighbours and found:
         extra = overlay.fresh.references
         fresh_vectors = fit.vectoriser.transform(counts, onto=overlay.fresh.lexicon.keys)
@@ -47,7 +46,7 @@ def score(classifier: Classifier, overlay: Overlay, counts: TermCounts, exact: b
         neighbours = _merge(neighbours, fresh, trained)
         found, near = (
             found._replace(pages=neighbours.pages, similarities=neighbours.similarities),
-            likeness(vectors, neighbours),
+            fit.likeness(vectors, neighbours),
         )
     signals = fit.method.signals(vectors, neighbours, settings)
     logits = classifier.blend(signals) + classifier.shortcuts.logits(counts)

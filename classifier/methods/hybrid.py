@@ -78,8 +78,12 @@ class Hybrid(Method):
     uses_neighbours = True
 
     @classmethod
+    def defaults(cls, settings: Settings) -> Settings:
+        return settings.suggest(vote_power=2.0, k=10, page_terms=64)
+
+    @classmethod
     def tune(cls, examples: Examples, settings: Settings) -> Settings:
-        settings = settings.suggest(fields=starting_fields(examples), vote_power=2.0, k=10, page_terms=64)
+        settings = cls.defaults(settings).suggest(fields=starting_fields(examples))
         trials = Trials(examples, LinearScores, settings)  # with no neighbours, a trial is cheap
         trials.climb(
             {

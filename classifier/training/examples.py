@@ -31,9 +31,13 @@ class Examples:
         labels: Sequence[tuple[str, ...]],
         stories: np.ndarray | None = None,
         groups: np.ndarray | None = None,
+        declared: Sequence[str] = (),
     ) -> "Examples":
-        """Near-copies have equal `stories`. The pages of one folder or rule have equal `groups`, not 0."""
-        classes = sorted({name for names in set(labels) for name in names})
+        """Near-copies have equal `stories`. The pages of one folder or rule have equal `groups`, not 0.
+
+        A `declared` category is a class even if no page has it.
+        """
+        classes = sorted({name for names in set(labels) for name in names}.union(declared))
         targets = targets_of(labels, classes)
         stories = np.arange(len(labels)) if stories is None else stories
         folds = assign_folds(targets, stories, np.zeros(len(labels), int) if groups is None else groups)
@@ -81,7 +85,7 @@ def targets_of(labels: Sequence[tuple[str, ...]], classes: list[str]) -> np.ndar
 
 
 def has_several_labels(targets: np.ndarray) -> bool:
-    return bool((targets.sum(axis=1) > 1).mean() >= _SEVERAL_LABELS_SHARE)
+    return bool(len(targets) and (targets.sum(axis=1) > 1).mean() >= _SEVERAL_LABELS_SHARE)
 
 
 def ranks_within(classes: np.ndarray, values: np.ndarray | None = None) -> np.ndarray:

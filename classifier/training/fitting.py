@@ -20,6 +20,7 @@ class Fit:
     vectoriser: Vectoriser
     method: Method
     references: ReferenceSet | None
+    pool_likeness: float = 0.0  # stands in for the unlabelled pages that it learned from; see `likeness`
 
     def __post_init__(self) -> None:
         if not self.method.is_sound(len(self.vectoriser.keys)):
@@ -38,6 +39,11 @@ class Fit:
         if self.references is None:
             return None
         return self.references.labelled(self.references.index.search(vectors, k, budget))
+
+    def likeness(self, vectors: sparse.csr_array, neighbours: LabelledNeighbours | None) -> np.ndarray:
+        """A page whose terms the pool taught is familiar, however far it lies from the labelled pages."""
+        near = likeness(vectors, neighbours)
+        return np.maximum(near, self.pool_likeness * likeness(vectors, None)) if self.pool_likeness else near
 
 
 def reference_set(vectors: sparse.csr_array, targets: np.ndarray, settings: Settings) -> ReferenceSet:

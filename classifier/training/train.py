@@ -14,12 +14,16 @@ from pagekin.classifier.features.selection import text_field
 from pagekin.classifier.features.weighting import TUNED_WEIGHTINGS
 from pagekin.classifier.methods import method_named
 from pagekin.classifier.settings import Settings
+from pagekin.classifier.teaching.pool import Pool
 from pagekin.classifier.training.examples import Examples
 from pagekin.classifier.training.fitting import Fit
-from pagekin.classifier.training.held_out import cross_validate
+from pagekin.classifier.training.held_out import HeldOut, cross_validate
+from pagekin.classifier.training.teaching import Teaching
 from pagekin.indexer.analysis.terms import Field, fields_of
 
 STEPS = 7  # tuning, five folds, the final fit
+TEACHING_STEPS = 5  # the folds again
+_RULED_OUT = np.float32(-30)  # log-odds
 _SHIFTS = (0.0, 0.25, 0.5, 0.75, 1.0)
 _RECALL_WORTH = 0.13  # in accuracy, of the classes' mean log recall, in which a swamped class counts most
 
@@ -42,7 +46,10 @@ class Trained:
     held_shares: np.ndarray  # each class's probability, by fits that never saw the page's label
 
 
-def train(examples: Examples, settings: Settings, step: Callable[[], None] = lambda: None) -> Trained:
+def train(
+    examples: Examples, settings: Settings, step: Callable[[], None] = lambda: None, pool: Pool | None = None
+) -> Trained:
+    """With a `pool`, the settings must be ones that `can_be_taught`, and `examples` may have no page."""
     kind, several = method_named(settings.method), examples.several_labels
     whole, channels = examples.counts, Channels.find(examples)
     shortcut_keys = channels.keys
@@ -52,32 +59,52 @@ def train(examples: Examples, settings: Settings, step: Callable[[], None] = lam
         examples = text_field(examples)
     else:
         shortcut_keys = np.r_[shortcut_keys, whole.keys[fields_of(whole.keys) == Field.URL]]
-    settings = kind.tune(examples, settings)
-    step()
-    settings, held = cross_validate(kind, examples, settings, step)
-    fit = Fit.of(kind, examples, settings)
-    signals, near = held.signals, held.likeness
-    if not len(held.rows):  # too few pages to hold any out: only the signals' names matter
-        vectors = fit.vectoriser.transform(examples.counts)
-        signals = fit.method.signals(vectors, fit.neighbours(vectors, settings.k, None), settings)
-        signals = take_signals(signals, held.rows)
-    targets, usable = examples.targets[held.rows], held.learnable
-    prior = fit.method.prior(signals)
-    blend = fit_blend(take_signals(signals, usable), targets[usable], several, prior)
-    if prior.class_biases and not several and usable.any():
-        blend.biases += _lift_small_classes(
-            blend(signals)[usable], targets[usable], examples.targets.sum(axis=0)
-        )
+    teaching = Teaching.of(examples, replace(pool, counts=channels.remove(pool.counts))) if pool else None
+    if teaching and not len(examples):
+        settings, fit = teaching.unlabelled_fit(settings)
+        held = _nothing_held_out(fit, examples, settings)
+    else:
+        settings = kind.tune(examples, settings)
+        step()
+        settings, held = cross_validate(kind, examples, settings, step)
+        fit = Fit.of(kind, examples, settings)
+        held = held if len(held.rows) else _nothing_held_out(fit, examples, settings)
+    prior = fit.method.prior(held.signals)
+    if teaching:
+        held = teaching.cross_validate(held, settings, step)
+    signals, near, targets, usable = held.signals, held.likeness, examples.targets[held.rows], held.learnable
+    if teaching:
+        blend = teaching.blend(take_signals(signals, usable), targets[usable], prior)
+    else:
+        blend = fit_blend(take_signals(signals, usable), targets[usable], several, prior)
+        if prior.class_biases and not several and usable.any():
+            blend.biases += _lift_small_classes(
+                blend(signals)[usable], targets[usable], examples.targets.sum(axis=0)
+            )
+    # A class known only by name is never right among labelled pages, and a URL must not learn that.
+    logits = np.where(examples.targets.any(axis=0), blend(signals), _RULED_OUT)
+    shortcuts = Shortcuts.fit(
+        whole, shortcut_keys, held.rows[usable], logits[usable], targets[usable], several
+    )
+    if teaching:
+        student = teaching.student(fit)
+        blend.biases += teaching.share_shifts(fit, student, blend, shortcuts, held, settings)
     logits = blend(signals)
     calibration = Calibration.fit(logits[usable], near[usable], targets[usable], several)
     shares = calibration(logits, near, several) * (near > 0)[:, None]
     cut = fit_cut(settings.threshold, shares, targets, several)
-    shortcuts = Shortcuts.fit(
-        whole, shortcut_keys, held.rows[usable], logits[usable], targets[usable], several
-    )
     fit.method, blend = fit.method.absorb(blend)
+    if teaching:
+        fit, blend = teaching.join(fit, blend, student, settings)
     step()
     return Trained(Classifier(settings, several, fit, blend, calibration, cut, shortcuts), held.rows, shares)
+
+
+def _nothing_held_out(fit: Fit, examples: Examples, settings: Settings) -> HeldOut:
+    """With too few pages to hold any out, only the signals' names matter."""
+    vectors = fit.vectoriser.transform(examples.counts)[:0]
+    signals = fit.method.signals(vectors, fit.neighbours(vectors, settings.k, None), settings)
+    return HeldOut(np.empty(0, int), signals, np.empty(0), np.empty(0, bool))
 
 
 def _lift_small_classes(logits: np.ndarray, targets: np.ndarray, sizes: np.ndarray) -> np.ndarray:

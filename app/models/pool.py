@@ -1,0 +1,59 @@
+"""Reads what `train` learns from besides the labels: a sample of the other pages, and the declared names."""
+
+import numpy as np
+
+from pagekin.classifier.teaching.names import query_of
+from pagekin.classifier.teaching.pool import Pool, Query
+from pagekin.core.labels import lineage
+from pagekin.indexer.analysis.terms import Field
+from pagekin.indexer.analysis.words import words_for
+from pagekin.indexer.index.counts import snapshot_counts
+from pagekin.labels.labelled import Labelled
+from pagekin.store.store import Store
+
+MOST_PAGES = 20_000
+_MOST_WORK = 600_000_000  # terms times classes, which bounds time and memory
+_PAGE_OVERHEAD, _CLASS_OVERHEAD = 100, 10  # what is spent besides, in terms and in classes
+_FEWEST_PAGES, _FEWEST_A_CLASS, _FEWEST_A_LABEL = 100, 5, 0.5
+
+
+def read_pool(store: Store, labelled: Labelled) -> Pool | None:
+    """None if the unlabelled pages are too few to add anything, and no category depends on them."""
+    queries = declared_queries(store, labelled)
+    classes = len({*labelled.classes, *queries})
+    rows = within_work(labelled, unlabelled_rows(labelled)[:MOST_PAGES], classes, _MOST_WORK)
+    enough = max(_FEWEST_PAGES, _FEWEST_A_CLASS * classes, _FEWEST_A_LABEL * len(labelled))
+    if classes < 2 or len(rows) < (enough if queries.keys() <= set(labelled.classes) else 1):
+        return None
+    return Pool(snapshot_counts(labelled.snapshot, rows), queries)
+
+
+def declared_queries(store: Store, labelled: Labelled) -> dict[str, Query]:
+    """A parent with no page of its own is only the sum of its children, and so is no class."""
+    declared, words = store.catalog.categories.declared(), words_for(store.catalog.analysis)
+    parents = {parent for name in [*declared, *labelled.classes] for parent in lineage(name)[:-1]}
+    parents -= set(labelled.classes)
+    return {name: query_of(name, about, words) for name, about in declared.items() if name not in parents}
+
+
+def unlabelled_rows(labelled: Labelled) -> np.ndarray:
+    """One page with words for each story that nothing was said about.
+
+    They are shuffled by their keys, so that labelling one page leaves the others in their order.
+    """
+    snapshot, rows = labelled.snapshot, labelled.other_rows()
+    if not len(rows):
+        return rows
+    rows = rows[snapshot.column("lengths", rows)[:, Field.TEXT] > 0]
+    rows = rows[np.argsort(snapshot.keys[rows] * 2654435761 % (1 << 32))]
+    stories, firsts = np.unique(snapshot.column("stories", rows), return_index=True)
+    decided = snapshot.column("stories", np.r_[labelled.rows, labelled.outside_rows])
+    return rows[np.sort(firsts[~np.isin(stories, decided)])]
+
+
+def within_work(labelled: Labelled, rows: np.ndarray, classes: int, most: int) -> np.ndarray:
+    """The first of these rows, as many as `most` terms times classes allow."""
+    if not len(rows):
+        return rows
+    terms = labelled.snapshot.column("lengths", rows)[:, Field.TEXT].astype(np.int64) + _PAGE_OVERHEAD
+    return rows[terms.cumsum() * (classes + _CLASS_OVERHEAD) <= most]

@@ -1,0 +1,139 @@
+"""What a pool adds to training: a student is cross-validated, weighed and joined to the hybrid."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pagekin.classifier.decision.blend import Blend, Prior, Signals, WeightPrior, fit_blend
+from pagekin.classifier.decision.shortcuts import Shortcuts
+from pagekin.classifier.features.vectoriser import Vectoriser
+from pagekin.classifier.features.weighting import TUNED_WEIGHTINGS
+from pagekin.classifier.knn.range_index import Budget
+from pagekin.classifier.methods.hybrid import Hybrid
+from pagekin.classifier.settings import Settings
+from pagekin.classifier.teaching.pool import Pool
+from pagekin.classifier.teaching.shares import label_shifts, scarce_class_shifts
+from pagekin.classifier.teaching.student import Student
+from pagekin.classifier.teaching.teacher import Teacher
+from pagekin.classifier.training.examples import Examples
+from pagekin.classifier.training.fitting import Fit, likeness, reference_set
+from pagekin.classifier.training.held_out import HeldOut
+from pagekin.indexer.index.counts import TermCounts
+from pagekin.indexer.ragged import locate
+
+TAUGHT = "taught"  # the student's signal
+# Until held-out pages say otherwise, the student is believed more than the scores of the labels alone.
+_STUDENT_PRIOR, _OTHERS_SHARE = WeightPrior(6.5, 3.0, 0.0), 0.2
+_PAGES_FOR_SHARES = 4000
+
+
+def can_be_taught(settings: Settings) -> bool:
+    return settings.method == "hybrid" and settings.weighting in TUNED_WEIGHTINGS and not settings.select
+
+
+@dataclass
+class Teaching:
+    examples: Examples
+    pool: Pool
+    teacher: Teacher
+
+    @classmethod
+    def of(cls, examples: Examples, pool: Pool) -> "Teaching":
+        return cls(examples, pool, Teacher.of(examples, pool))
+
+    def cross_validate(self, held: HeldOut, settings: Settings, step: Callable[[], None]) -> HeldOut:
+        """Adds the scores of students that saw neither the held-out pages nor their labels."""
+        examples, named = self.examples, self.teacher.name_seeds.any(axis=0)
+        scores = np.zeros(examples.targets.shape, np.float32)
+        near, learnable = np.zeros(len(examples), np.float32), np.zeros(len(examples), bool)
+        near[held.rows] = held.likeness
+        for train, part, rows in examples.splits(len(held.rows)):
+            hidden = replace(examples, targets=examples.targets.copy())
+            hidden.targets[rows] = False
+            student = Student.of(self.teacher, hidden, self.pool, Vectoriser.fit(train, settings))
+            vectors = student.vectoriser.transform(part.counts)
+            scores[rows] = vectors @ student.weights
+            near[rows] = np.maximum(near[rows], student.pool_likeness * likeness(vectors, None))
+            learnable[rows] = part.targets[:, named | train.targets.any(axis=0)].any(axis=1)
+            step()
+        rows = held.rows
+        return HeldOut(
+            rows, held.signals | {TAUGHT: scores[rows]}, near[rows], (learnable & (near > 0))[rows]
+        )
+
+    def unlabelled_fit(self, settings: Settings) -> tuple[Settings, Fit]:
+        """With no labelled page there is nothing to tune, and the hybrid's own scores are all the same."""
+        vectoriser = self.teacher.vectoriser
+        fields = tuple(round(weight, 2) for weight in vectoriser.field_weights.tolist())
+        settings = replace(Hybrid.defaults(settings), fields=fields)
+        vectors = vectoriser.transform(self.examples.counts)
+        references = reference_set(vectors, self.examples.targets, settings)
+        return settings, Fit(vectoriser, Hybrid.fit(vectors, self.examples, settings), references)
+
+    def student(self, fit: Fit) -> Student:
+        return Student.of(self.teacher, self.examples, self.pool, fit.vectoriser)
+
+    def blend(self, signals: Signals, targets: np.ndarray, others: Prior) -> Blend:
+        """Weighs the student against the other signals. Only the classes with labelled pages are evidence."""
+        weights = {
+            name: WeightPrior(mean * _OTHERS_SHARE, spread, min(least, least * _OTHERS_SHARE))
+            for name, (mean, spread, least) in others.weights.items()
+        }
+        labelled = self.examples.targets.any(axis=0)
+        blend = fit_blend(
+            {name: signal[:, labelled] for name, signal in signals.items()},
+            targets[:, labelled],
+            self.examples.several_labels,
+            Prior(weights | {TAUGHT: _STUDENT_PRIOR}, class_biases=True),
+        )
+        biases = np.full(targets.shape[1], blend.biases.mean() if labelled.any() else 0.0)
+        biases[labelled] = blend.biases
+        return Blend(blend.weights, biases)
+
+    def share_shifts(
+        self,
+        fit: Fit,
+        student: Student,
+        blend: Blend,
+        shortcuts: Shortcuts,
+        held: HeldOut,
+        settings: Settings,
+    ) -> np.ndarray:
+        """What to add to the blend's biases, so that it expects each class as often as the pool holds it."""
+        sizes, several, whole = (
+            self.examples.targets.sum(axis=0),
+            self.examples.several_labels,
+            self.pool.counts,
+        )
+        if not sizes.any():
+            return np.zeros(len(sizes))
+        rows = slice(None, None, 1 + len(whole) // _PAGES_FOR_SHARES)
+        counts = TermCounts(whole.keys, whole.matrix[rows], whole.sketches[rows])
+        vectors, taught = fit.vectoriser.transform(counts), student.scores(counts)
+        neighbours = fit.neighbours(vectors, settings.k, settings.budget and Budget(*settings.budget))
+        logits = blend(fit.method.signals(vectors, neighbours, settings) | {TAUGHT: taught})
+        logits += shortcuts.logits(counts)
+        targets = self.examples.targets[held.rows]
+        shifts = scarce_class_shifts(logits, taught, held.signals[TAUGHT], targets, sizes, several)
+        if several:
+            return shifts
+        # The student has learned the pool's shares already, so only the rest of the score is corrected.
+        own = blend.weights[TAUGHT] * taught
+        spreads = [
+            (part - part.mean(axis=1, keepdims=True)).std() for part in (own, logits - own - blend.biases)
+        ]
+        rest = spreads[1] / (sum(spreads) + 1e-9)
+        return shifts + rest * label_shifts(logits + shifts, sizes, settled=shifts != 0)
+
+    def join(self, fit: Fit, blend: Blend, student: Student, settings: Settings) -> tuple[Fit, Blend]:
+        """The stored hybrid with the student's weights added to its own, so that answering costs the same."""
+        assert isinstance(fit.method, Hybrid)
+        vectoriser, others = student.vectoriser, dict(blend.weights)
+        weights = np.float32(others.pop(TAUGHT)) * student.weights
+        weights[locate(vectoriser.keys, fit.vectoriser.keys)] += fit.method.weights
+        references = reference_set(
+            vectoriser.transform(self.examples.counts), self.examples.targets, settings
+        )
+        joined = Fit(vectoriser, Hybrid(weights, fit.method.biases), references, student.pool_likeness)
+        return joined, Blend(others, blend.biases)

@@ -1,0 +1,72 @@
+"""The teacher's numerical parts, each against a naive oracle."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+
+from pagekin.classifier.teaching.names import query_of
+from pagekin.classifier.teaching.ridge import fit_ridge
+from pagekin.classifier.teaching.shares import label_shifts
+from pagekin.classifier.teaching.space import leading_directions
+from pagekin.classifier.teaching.spreading import term_votes
+from pagekin.indexer.analysis.settings import Analysis
+from pagekin.indexer.analysis.terms import Field, term_key
+from pagekin.indexer.analysis.words import words_for
+
+seeds = st.integers(0, 10_000)
+
+
+def random_vectors(random, pages=12, terms=9):
+    dense = random.random((pages, terms), np.float32) * (random.random((pages, terms)) < 0.4)
+    return dense, sparse.csr_array(dense)
+
+
+@given(seeds)
+def test_a_pages_votes_come_from_the_other_pages_alone(seed):
+    random = np.random.default_rng(seed)
+    (dense, vectors), memberships = random_vectors(random), random.random((12, 3), np.float32)
+    sizes = dense.sum(axis=1) @ memberships
+    scaled, votes = memberships * sizes.mean() / sizes, term_votes(vectors, memberships)
+    for page in range(12):
+        sums = np.delete(dense, page, 0).T @ np.delete(scaled, page, 0) + 0.01
+        expected = dense[page] @ np.sqrt(sums / sums.sum(axis=1, keepdims=True))
+        assert votes[page] == pytest.approx(expected, abs=1e-3)
+
+
+@given(seeds)
+def test_ridge_reaches_the_exact_solution_and_ignores_pages_of_no_importance(seed):
+    random = np.random.default_rng(seed)
+    (dense, vectors), targets = random_vectors(random), random.random((12, 3))
+    importance = random.integers(0, 3, 12).astype(float)
+    exact = np.linalg.solve((dense.T * importance) @ dense + np.eye(9), (dense.T * importance) @ targets)
+    assert fit_ridge(vectors, targets, importance, passes=200) == pytest.approx(exact, abs=1e-3)
+
+
+@given(seeds)
+def test_directions_give_the_similarities_of_a_full_decomposition(seed):
+    dense = np.random.default_rng(seed).random((14, 9), np.float32)
+    left, strengths, _ = np.linalg.svd(dense, full_matrices=False)
+    exact = left * strengths**1.5
+    exact /= np.linalg.norm(exact, axis=1, keepdims=True)
+    exact -= exact.mean(axis=0)
+    exact /= np.linalg.norm(exact, axis=1, keepdims=True)
+    found = leading_directions(sparse.csr_array(dense))
+    assert found @ found.T == pytest.approx(exact @ exact.T, abs=0.02)
+
+
+def test_shares_of_the_pool_are_recovered_from_scores_that_assume_even_ones():
+    random = np.random.default_rng(0)
+    classes = random.choice(3, 20_000, p=[0.7, 0.2, 0.1])
+    logits = 2 * (2 * np.eye(3)[classes] + random.standard_normal((len(classes), 3)))  # true log-likelihoods
+    shifts = label_shifts(logits, np.array([5, 5, 5]), np.zeros(3, bool))
+    assert np.exp(shifts) / 3 == pytest.approx([0.7, 0.2, 0.1], abs=0.02)
+
+
+def test_a_name_is_read_as_words():
+    words = words_for(Analysis())
+    assert {term_key("real"), term_key("estat")} <= query_of("Real_Estate", "", words).keys()
+    query = query_of("sports/football", "goals and 裁判", words)
+    assert query[term_key("footbal")] > query[term_key("goal")] > query[term_key("sport")]
+    assert term_key("裁判", Field.PAIRS) in query and term_key("and") not in query
