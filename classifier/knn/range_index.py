@@ -60,7 +60,9 @@ class RangeIndex:
         if queries.shape[1] != inverted.term_count or k < 1:
             raise ValueError("the queries do not fit this index")
         if not inverted.page_count:
-            return Neighbours(np.full((count, k), -1), np.zeros((count, k), np.float32), np.empty((count, 0), int))
+            return Neighbours(
+                np.full((count, k), -1), np.zeros((count, k), np.float32), np.empty((count, 0), int)
+            )
         longest = int(np.diff(queries.indptr).max(initial=0))
         # On short pages queries are cheap to run whole, which settles most of them.
         first_guess = Budget(longest, 0, 1 + 3 / k) if inverted.has_short_pages else _FIRST_GUESS

@@ -11,7 +11,7 @@ _PASSES = 3
 def fit_ridge(
     vectors: sparse.csr_array, targets: np.ndarray, importance: np.ndarray, passes: int = _PASSES
 ) -> np.ndarray:
-    """The weights, a row a term. Each page's squared errors count by its importance, and the weights' by 1."""
+    """The weights, a row a term. A page's squared errors count by its importance."""
     weights = np.zeros((vectors.shape[1], targets.shape[1]), np.float32)
     rows, duals, random = Rows.of(vectors), np.zeros(targets.shape, np.float32), np.random.default_rng(0)
     targets, importance = frozen(targets, np.float32), frozen(importance, np.float32)
