@@ -58,7 +58,7 @@ process.start()
 
 FRONTIER = """
 import sqlite3, sys
-from pagekin.crawler.frontier.explorer import Explorer
+from pagekin.crawler.frontier.spider import Spider
 from pagekin.crawler.frontier.frontier import Frontier
 from pagekin.crawler.options import CrawlOptions
 from pagekin.crawler.frontier.scope import Scope
@@ -66,10 +66,10 @@ from pagekin.crawler.visit import Outcome, Visit
 
 options, connection = CrawlOptions(allow_sites=("*",)), sqlite3.connect(sys.argv[1])
 frontier = Frontier(connection, "million")
-explorer = Explorer(frontier, Scope([], options), options, bool)
+spider = Spider(frontier, Scope([], options), options, bool)
 for n in range(1000):
     links = [f"https://site{n}.example/news/2024/a-story-about-something-{k}.html" for k in range(1000)]
-    explorer.absorb(Outcome(Visit("https://example.com/"), links=links))
+    spider.absorb(Outcome(Visit("https://example.com/"), links=links))
 connection.commit()
 assert sum(len(frontier.take(site, 1000)) for site in list(frontier.sites)) == 1_000_000
 print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))

@@ -67,3 +67,9 @@ WORTH_RETRYING = SITE_TROUBLE | {Reason.SERVER_ERROR}
 _PASSING_FAULTS = WORTH_RETRYING | {Reason.ROBOTS_DOWN, Reason.CERTIFICATE, Reason.PRIVATE, Reason.DENIED}
 TRIED_NEXT_RUN = _PASSING_FAULTS | {Reason.ROBOTS}
 FAULTS = _PASSING_FAULTS | {Reason.GONE, Reason.REDIRECT_LOOP, Reason.TOO_LARGE, Reason.UNREADABLE}
+
+
+def explain(reason: Reason, detail: str) -> str:
+    """A sentence on one URL. The detail may come from a server, so control characters are left out."""
+    detail = "".join(filter(str.isprintable, detail[:300]))
+    return f"{reason.phrase[0].upper()}{reason.phrase[1:]}{f' ({detail})' if detail else ''}."

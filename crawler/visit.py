@@ -23,7 +23,7 @@ class Visit(NamedTuple):
     depth: int = 0
     priority: float = 0.0  # the highest goes first
     redirects: int = 0  # that led here
-    staleness: int = 0  # see traps.py
+    trap_score: int = 0  # see traps.py
     etag: str = ""
     modified: str = ""
     labels: tuple[str, ...] = ()
@@ -71,9 +71,3 @@ class Outcome:
     def drop(self, reason: Reason, detail: str = "") -> "Outcome":
         self.page, self.reason, self.detail = None, reason, detail
         return self
-
-
-def explain(reason: Reason, detail: str) -> str:
-    """A sentence on one URL. The detail may come from a server, so control characters are left out."""
-    detail = "".join(filter(str.isprintable, detail[:300]))
-    return f"{reason.phrase[0].upper()}{reason.phrase[1:]}{f' ({detail})' if detail else ''}."

@@ -20,12 +20,12 @@ from pagekin.crawler.fetch.addresses import starts_in_public
 from pagekin.crawler.fetch.archive import check_archive
 from pagekin.crawler.fetch.fetcher import Fetcher
 from pagekin.crawler.frontier.advice import diagnose
-from pagekin.crawler.frontier.explorer import Explorer
 from pagekin.crawler.frontier.frontier import Frontier, crawl_names
 from pagekin.crawler.frontier.scope import Scope, is_usable
+from pagekin.crawler.frontier.spider import Spider
 from pagekin.crawler.options import CrawlOptions
-from pagekin.crawler.reasons import FAULTS, Reason
-from pagekin.crawler.visit import Kind, Visit, explain
+from pagekin.crawler.reasons import FAULTS, Reason, explain
+from pagekin.crawler.visit import Kind, Visit
 from pagekin.parallel.workers import Progress, no_progress
 from pagekin.store.locks import locked
 from pagekin.store.store import Store
@@ -165,12 +165,12 @@ def _run(
 ) -> None:
     db, pages = store.catalog.db, store.catalog.pages
     with db.write():
-        explorer = Explorer(frontier, scope, options, lambda url: url in pages.stored([url]))
+        spider = Spider(frontier, scope, options, lambda url: url in pages.stored([url]))
     with (
-        closing(Storer(store, frontier, explorer, options, result)) as storer,
+        closing(Storer(store, frontier, spider, options, result)) as storer,
         closing(Fetcher(options, _is_public_only(store, frontier, options))) as fetcher,
     ):
-        Pipeline(db, frontier, explorer, fetcher, storer, options, result).run(deadline, progress)
+        Pipeline(db, frontier, spider, fetcher, storer, options, result).run(deadline, progress)
         storer.retire(carry_labels(store.catalog, frontier, result))
         storer.settle()
     if not (result.stopped and frontier.count_waiting()):

@@ -16,9 +16,9 @@ from typing import Any
 from pagekin.crawl.result import Crawled
 from pagekin.crawl.storing import Storer, records_of
 from pagekin.crawler.fetch.fetcher import Fetcher
-from pagekin.crawler.frontier.explorer import Explorer
 from pagekin.crawler.frontier.frontier import Frontier
 from pagekin.crawler.frontier.scope import site_key
+from pagekin.crawler.frontier.spider import Spider
 from pagekin.crawler.options import CrawlOptions
 from pagekin.crawler.reading import read_responses
 from pagekin.crawler.visit import Outcome, Response, Visit
@@ -42,13 +42,13 @@ class Pipeline:
         self,
         db: Database,
         frontier: Frontier,
-        explorer: Explorer,
+        spider: Spider,
         fetcher: Fetcher,
         storer: Storer,
         options: CrawlOptions,
         result: Crawled,
     ) -> None:
-        self._db, self._frontier, self._explorer, self._fetcher = db, frontier, explorer, fetcher
+        self._db, self._frontier, self._spider, self._fetcher = db, frontier, spider, fetcher
         self._storer, self._options, self._result = storer, options, result
         self._workers = core_count(options.jobs)
         self._thread = ThreadPoolExecutor(1)
@@ -150,7 +150,7 @@ class Pipeline:
         if not self._unstored:
             self._block_started = time.monotonic()
         for outcome in self._read:
-            self._explorer.absorb(outcome)
+            self._spider.absorb(outcome)
             self._kept += outcome.reason is None
             self._block_characters += len(outcome.page.text) if outcome.page else 0
         self._unread -= len(self._read)

@@ -7,8 +7,8 @@ from pathlib import Path
 from pagekin.core.page import Page, Record
 from pagekin.crawl.result import Crawled
 from pagekin.crawler.fetch.archive import Archive
-from pagekin.crawler.frontier.explorer import Explorer
 from pagekin.crawler.frontier.frontier import Frontier
+from pagekin.crawler.frontier.spider import Spider
 from pagekin.crawler.options import CrawlOptions
 from pagekin.crawler.reasons import Reason
 from pagekin.crawler.visit import Outcome
@@ -45,9 +45,9 @@ def records_of(outcomes: Sequence[Outcome]) -> list[Record]:
 
 class Storer:
     def __init__(
-        self, store: Store, frontier: Frontier, explorer: Explorer, options: CrawlOptions, result: Crawled
+        self, store: Store, frontier: Frontier, spider: Spider, options: CrawlOptions, result: Crawled
     ) -> None:
-        self._store, self._frontier, self._explorer = store, frontier, explorer
+        self._store, self._frontier, self._spider = store, frontier, spider
         self._options, self._result = options, result
         self._ingest = Ingest(store, "crawl", result)
         self._settled = time.monotonic()
@@ -65,7 +65,7 @@ class Storer:
             self._frontier.finish(outcomes)
             for outcome in outcomes:
                 if outcome.visit.url in promise:
-                    self._explorer.follow(outcome, promise[outcome.visit.url])
+                    self._spider.follow(outcome, promise[outcome.visit.url])
 
         pages = self._ingest.commit(block, update_frontier)
         self._result.unchanged += sum(not (o.page or o.reason) for o in outcomes)

@@ -60,6 +60,8 @@ def _remake_tables(db: Database) -> None:
     for kind, name in entries:
         if kind != "table":
             db.execute(f"DROP {kind} {_quoted(name)}")
+    if ("table", "frontier") in entries:
+        db.execute("ALTER TABLE frontier RENAME COLUMN staleness TO trap_score")
     tables = [name for kind, name in entries if kind == "table" and name != "contents"]
     tables = [name for name in tables if f"TABLE {name} (" in schema()]
     for name in tables:

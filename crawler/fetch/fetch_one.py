@@ -9,8 +9,8 @@ from pagekin.crawler.fetch.fetcher import Fetcher
 from pagekin.crawler.frontier.scope import Scope
 from pagekin.crawler.options import CrawlOptions
 from pagekin.crawler.reading import read_response
-from pagekin.crawler.reasons import Reason
-from pagekin.crawler.visit import Kind, Visit, explain
+from pagekin.crawler.reasons import Reason, explain
+from pagekin.crawler.visit import Kind, Visit
 
 
 def fetch_record(url: str) -> Record | Skip:

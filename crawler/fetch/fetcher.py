@@ -7,8 +7,8 @@ from concurrent.futures import Future
 from functools import partial
 
 from pagekin.crawler.fetch.client import Client
-from pagekin.crawler.fetch.pacing import Pace
 from pagekin.crawler.fetch.robots import ROBOTS_BYTES, Robots, read_robots
+from pagekin.crawler.fetch.throttle import Throttle
 from pagekin.crawler.frontier.scope import origin_of, site_key
 from pagekin.crawler.frontier.sitemaps import may_be_sitemap
 from pagekin.crawler.options import CrawlOptions
@@ -18,7 +18,7 @@ from pagekin.crawler.visit import Kind, Response, Visit
 
 class Fetcher:
     def __init__(self, options: CrawlOptions, public_only: bool) -> None:
-        self._paces: dict[str, Pace] = defaultdict(lambda: Pace(options.delay))
+        self._throttles: dict[str, Throttle] = defaultdict(lambda: Throttle(options.delay))
         self._robots: dict[str, asyncio.Task[Robots]] = {}
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="fetcher", daemon=True)
@@ -34,8 +34,8 @@ class Fetcher:
 
     def given_up(self, site: str) -> str:
         """Why the site is left for a later run; empty if it is not."""
-        pace = self._paces.get(site)
-        return pace.given_up if pace else ""
+        throttle = self._throttles.get(site)
+        return throttle.given_up if throttle else ""
 
     def close(self) -> None:
         """Abandons the requests under way."""
@@ -61,11 +61,11 @@ class Fetcher:
         def wanted(content_type: str) -> bool:
             return is_html(content_type) or may_be_sitemap(visit, content_type)
 
-        pace = self._paces[site_key(visit.url)]
+        throttle = self._throttles[site_key(visit.url)]
         send = partial(self._client.get, visit.url, headers, wanted)
-        response = await pace.request(send)
+        response = await throttle.request(send)
         if response.location == visit.url and response.header("set-cookie"):
-            response = await pace.request(send)
+            response = await throttle.request(send)
         if visit.kind is Kind.SEED:
             response.sitemaps = robots.sitemaps
         return response
@@ -78,10 +78,10 @@ class Fetcher:
 
     async def _read_robots(self, origin: str) -> Robots:
         async def get(url: str) -> Response:
-            return await self._paces[site_key(url)].request(
+            return await self._throttles[site_key(url)].request(
                 partial(self._client.get, url, limit=ROBOTS_BYTES)
             )
 
         robots = await read_robots(origin, get)
-        self._paces[site_key(origin)].slow_to(robots.delay)
+        self._throttles[site_key(origin)].slow_to(robots.delay)
         return robots

@@ -5,8 +5,8 @@ from collections import Counter
 from pagekin.crawler.frontier.frontier import Frontier
 from pagekin.crawler.frontier.scope import site_key
 from pagekin.crawler.options import CrawlOptions
-from pagekin.crawler.reasons import FAULTS, Reason
-from pagekin.crawler.visit import Kind, explain
+from pagekin.crawler.reasons import FAULTS, Reason, explain
+from pagekin.crawler.visit import Kind
 
 FEW_PAGES = 5
 _LATER = "Run the same command later to try again."

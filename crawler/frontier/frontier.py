@@ -11,7 +11,7 @@ from pagekin.crawler.frontier.scope import MAX_REDIRECTS, site_key
 from pagekin.crawler.reasons import TRIED_NEXT_RUN, Reason
 from pagekin.crawler.visit import Kind, Outcome, Visit
 
-_VISIT = "url, kind, depth, priority, redirects, staleness, etag, modified, labels"
+_VISIT = "url, kind, depth, priority, redirects, trap_score, etag, modified, labels"
 RETRY_PRIORITY = -1.0  # last, so that URLs which always fail cannot hold up the others
 
 Check = Callable[[Visit], Reason | None]
@@ -91,7 +91,7 @@ class Frontier:
             f"INSERT INTO frontier (crawl, site, state, {_VISIT}, reason, run) VALUES ({'?, ' * 13}?)"
             " ON CONFLICT DO UPDATE SET depth = min(depth, excluded.depth),"
             " priority = iif(excluded.priority > 0, max(priority, excluded.priority), priority),"
-            " staleness = min(staleness, excluded.staleness), labels = coalesce(excluded.labels, labels),"
+            " trap_score = min(trap_score, excluded.trap_score), labels = coalesce(excluded.labels, labels),"
             f" kind = iif({refused} AND excluded.state = 0, excluded.kind, kind),"
             f" state = iif({refused}, excluded.state, state)"
             f" WHERE state != {State.VISITED:d} OR excluded.labels NOT NULL",
@@ -157,12 +157,13 @@ class Frontier:
     def left_out(self, this_run: bool) -> Iterator[tuple[str, Kind, Reason, str]]:
         """The URL, kind, reason and detail of each that was not stored.
 
-        A sitemap counts only if it went unread, and not under the name that is tried on a guess.
+        A sitemap counts only if it went unread. The one that is tried on a guess counts only if it is there.
         """
         rows = self._sql(
             f"SELECT url, kind, reason, detail FROM frontier WHERE crawl = ?1 AND state >= {State.REFUSED:d}"
             f" AND reason NOT NULL AND run >= ?2 AND NOT (kind = {Kind.SITEMAP:d}"
-            f" AND (reason = '{Reason.SITEMAP}' OR url LIKE '%/sitemap.xml')) ORDER BY key",
+            f" AND (reason = '{Reason.SITEMAP}' OR url LIKE '%/sitemap.xml'"
+            f" AND reason NOT IN ('{Reason.TOO_LARGE}', '{Reason.UNREADABLE}'))) ORDER BY key",
             self._run if this_run else 0,
         )
         return ((url, Kind(kind), Reason(reason), detail or "") for url, kind, reason, detail in rows)

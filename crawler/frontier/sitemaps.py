@@ -12,7 +12,7 @@ from pagekin.core.errors import InputError
 from pagekin.core.limits import MEGABYTE
 from pagekin.core.urls import is_url, join_url, normalise_url
 from pagekin.crawler.fetch.content_encoding import decompress
-from pagekin.crawler.frontier.traps import without_noise
+from pagekin.crawler.frontier.traps import without_tracking
 from pagekin.crawler.visit import Kind, Visit
 
 SITEMAP_BYTES = 50 * MEGABYTE  # the protocol's own limit
@@ -45,14 +45,16 @@ def read_sitemap(body: bytes, url: str) -> Sitemap:
     body = body.removeprefix(b"\xef\xbb\xbf").lstrip()
     if not body.startswith((b"<", b"\xff\xfe", b"\xfe\xff")):
         lines = map(str.strip, body.decode(errors="replace").splitlines())
-        return Sitemap([without_noise(normalise_url(line)) for line in lines if is_url(line)])
+        return Sitemap([without_tracking(normalise_url(line)) for line in lines if is_url(line)])
     found = Sitemap()
     entries = etree.iterparse(io.BytesIO(body), tag=_ENTRIES, recover=True, resolve_entities=False)
     with suppress(etree.XMLSyntaxError):
         for _, entry in entries:
             fields = _fields(entry)
             if address := fields.get("loc") or fields.get("link") or fields.get("guid"):
-                address = without_noise(normalise_url(address if is_url(address) else join_url(url, address)))
+                address = without_tracking(
+                    normalise_url(address if is_url(address) else join_url(url, address))
+                )
                 (found.sitemaps if entry.tag.endswith("sitemap") else found.pages).append(address)
                 if time := next(filter(None, (_unix_time(fields[n]) for n in _TIMES if n in fields)), None):
                     found.lastmods[address] = time

@@ -8,9 +8,9 @@ from lxml import etree
 from pagekin.core.errors import InputError
 from pagekin.core.limits import MEGABYTE, PAGE_BYTES
 from pagekin.core.page import Link
+from pagekin.crawler.html.blocks import HEADINGS, Rendering
 from pagekin.crawler.html.dates import find_date
 from pagekin.crawler.html.decoding import decode_file, decode_response
-from pagekin.crawler.html.layout import HEADINGS, Layout
 from pagekin.crawler.html.links import Resolver, find_links
 from pagekin.crawler.html.main_text import main_lines
 from pagekin.crawler.html.text import squeeze
@@ -79,12 +79,12 @@ def parse_html(
 
     etree.strip_elements(body, *_UNSEEN_TAGS, with_tail=False)
     page.date = find_date(body, meta, linked_data, page.title, address)
-    layout = Layout(body, prune=True)
-    if not layout.lines:
-        layout = Layout(body, prune=False)
-    lines = main_lines(layout, page.title, bool(page.date), declares_thread(address, meta, linked_data))
+    rendering = Rendering(body, prune=True)
+    if not rendering.lines:
+        rendering = Rendering(body, prune=False)
+    lines = main_lines(rendering, page.title, bool(page.date), declares_thread(address, meta, linked_data))
     page.text = "\n".join(line.text for line in lines)
-    page.headings = "\n".join(line.text for line in lines if line.box.tag in HEADINGS)
+    page.headings = "\n".join(line.text for line in lines if line.block.tag in HEADINGS)
     return page
 
 

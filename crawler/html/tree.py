@@ -27,11 +27,11 @@ def build_tree(html: str) -> Element:
     """The `html` element. Its one `body` holds all that a browser would show."""
     markup = html.encode(errors="ignore").replace(b"\0", b"")
     if len(markup) > _ALWAYS_QUICK_BYTES:
-        etree.fromstring(markup, _parser(_Gauge()))
+        etree.fromstring(markup, _parser(_LimitChecker()))
     parser = _parser()
     root = etree.fromstring(markup, parser)
     if parser.error_log.filter_from_fatals():
-        etree.fromstring(markup, _parser(_Gauge()))
+        etree.fromstring(markup, _parser(_LimitChecker()))
         root = etree.fromstring(_flattened(markup), _parser())
     if root is None:
         root = etree.Element("html")
@@ -52,7 +52,7 @@ def _parser(target: object = None) -> etree.HTMLParser:
     )
 
 
-class _Gauge:
+class _LimitChecker:
     """A parser target that builds nothing, and stops at the first limit passed."""
 
     def __init__(self) -> None:

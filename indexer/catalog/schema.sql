@@ -150,7 +150,7 @@ CREATE TABLE frontier (
     depth INTEGER NOT NULL,
     priority REAL NOT NULL,
     redirects INTEGER NOT NULL,
-    staleness INTEGER NOT NULL,
+    trap_score INTEGER NOT NULL,
     etag TEXT NOT NULL,
     modified TEXT NOT NULL,
     labels BLOB,

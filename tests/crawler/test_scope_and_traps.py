@@ -7,7 +7,7 @@ import pytest
 
 from pagekin.core.errors import UsageError
 from pagekin.crawler.frontier.sitemaps import read_sitemap
-from pagekin.crawler.frontier.traps import without_noise
+from pagekin.crawler.frontier.traps import without_tracking
 from pagekin.crawler.options import CrawlOptions
 from support.sites import Reply, page, redirect, tree, word
 
@@ -145,7 +145,7 @@ def test_untranslated_pages_are_kept_in_each_language(serve, crawler):
 
 
 def test_only_certain_noise_is_taken_from_urls():
-    assert without_noise("http://a/p;jsessionid=A1?PHPSESSID=x&sid=7&utm_source=m") == "http://a/p?sid=7"
+    assert without_tracking("http://a/p;jsessionid=A1?PHPSESSID=x&sid=7&utm_source=m") == "http://a/p?sid=7"
 
 
 @pytest.mark.parametrize(

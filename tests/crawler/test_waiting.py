@@ -2,12 +2,12 @@
 
 from itertools import pairwise
 
-from pagekin.crawler.fetch import pacing, robots
+from pagekin.crawler.fetch import robots, throttle
 from support.sites import Reply, page
 
 
 def test_each_retry_waits_twice_as_long(serve, crawler, monkeypatch):
-    monkeypatch.setattr(pacing, "FIRST_BACKOFF", 0.1)
+    monkeypatch.setattr(throttle, "FIRST_BACKOFF", 0.1)
     replies = iter([Reply(status=503), Reply(status=503), page("at last")])
     site = serve({"/": lambda request: next(replies)})
     assert crawler(site.url).added == 1

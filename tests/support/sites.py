@@ -11,7 +11,7 @@ import pytest
 
 from pagekin.core.page import Page, Record
 from pagekin.crawl.crawl import crawl
-from pagekin.crawler.fetch import pacing
+from pagekin.crawler.fetch import throttle
 from pagekin.crawler.options import CrawlOptions
 from pagekin.indexer.analysis.settings import Analysis
 from pagekin.store.store import Store
@@ -104,7 +104,7 @@ class Site(ThreadingHTTPServer):
 def serve(monkeypatch):
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         monkeypatch.delenv(name)
-    monkeypatch.setattr(pacing, "FIRST_BACKOFF", 0.002)
+    monkeypatch.setattr(throttle, "FIRST_BACKOFF", 0.002)
     sites = []
 
     def start(*args, **kwargs):

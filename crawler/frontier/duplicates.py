@@ -9,7 +9,7 @@ from pagekin.crawler.visit import Outcome
 _ALIKE = "FROM crawl_texts WHERE crawl = ? AND site = ? AND wording = ? AND url != ?"
 
 
-class SeenTexts:
+class DuplicateFilter:
     def __init__(self, frontier: Frontier) -> None:
         self._frontier, self._crawl = frontier, frontier.crawl
 

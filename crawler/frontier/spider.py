@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 
 from pagekin.core.urls import normalise_url
 from pagekin.crawler.frontier import traps
+from pagekin.crawler.frontier.duplicates import DuplicateFilter
 from pagekin.crawler.frontier.frontier import Frontier
 from pagekin.crawler.frontier.scope import Scope, origin_of
-from pagekin.crawler.frontier.seen_texts import SeenTexts
 from pagekin.crawler.options import CrawlOptions
 from pagekin.crawler.reasons import Reason
 from pagekin.crawler.visit import Kind, Outcome, Visit
@@ -15,12 +15,12 @@ _RECENT_LINKS = 200_000
 _INDEXED_SITEMAP_PRIORITY = -0.5  # an index may list thousands, so each waits until the pages run out
 
 
-class Explorer:
+class Spider:
     def __init__(
         self, frontier: Frontier, scope: Scope, options: CrawlOptions, is_stored: Callable[[str], bool]
     ) -> None:
         self._frontier, self._scope, self._options, self._is_stored = frontier, scope, options, is_stored
-        self._texts = SeenTexts(frontier)
+        self._texts = DuplicateFilter(frontier)
         # Most links are a site's menus, and this spares the frontier from hearing of them on every page.
         self._recent: dict[str, tuple[int, float, int]] = {}
 
@@ -30,7 +30,7 @@ class Explorer:
         if outcome.target:
             self._redirect(outcome)
         if outcome.fingerprint:
-            self._weigh_text(outcome)
+            self._check_duplicate(outcome)
         elif outcome.reason in (Reason.GONE, Reason.REDIRECT):
             self._texts.forget(visit.url)
         if visit.kind is Kind.SEED and outcome.has_scripts:
@@ -48,15 +48,15 @@ class Explorer:
         depth, visits = visit.depth + 1, []
         is_copy = outcome.reason is Reason.DUPLICATE
         for link in outcome.links:
-            staleness = traps.TOO_STALE if is_copy and traps.may_hold_session(link) else visit.staleness
+            trap_score = traps.TRAP_LIMIT if is_copy and traps.may_hold_session(link) else visit.trap_score
             known = recent.get(link)
-            if not known or depth < known[0] or priority > known[1] or staleness < known[2]:
-                recent[link] = depth, priority, staleness
-                url = traps.without_noise(normalise_url(link))
-                visits.append(Visit(url, Kind.LINK, depth, priority, staleness=staleness))
+            if not known or depth < known[0] or priority > known[1] or trap_score < known[2]:
+                recent[link] = depth, priority, trap_score
+                url = traps.without_tracking(normalise_url(link))
+                visits.append(Visit(url, Kind.LINK, depth, priority, trap_score=trap_score))
         self._add(visits)
 
-    def _weigh_text(self, outcome: Outcome) -> None:
+    def _check_duplicate(self, outcome: Outcome) -> None:
         visit, copies = outcome.visit, 0
         is_new = not self._texts.has_wording(outcome)
         if outcome.page and not is_new and visit.kind is not Kind.LISTED and not self._is_stored(visit.url):
@@ -65,7 +65,7 @@ class Explorer:
                 outcome.drop(Reason.DUPLICATE, original)
         if not copies:
             self._texts.remember(outcome)
-        outcome.visit = visit._replace(staleness=traps.staleness_after(visit, is_new, copies))
+        outcome.visit = visit._replace(trap_score=traps.trap_score_after(visit, is_new, copies))
 
     def _redirect(self, outcome: Outcome) -> None:
         visit = outcome.visit
@@ -73,7 +73,7 @@ class Explorer:
         if self._frontier.destination(visit.url) is None:
             outcome.drop(Reason.REDIRECT_LOOP)
         onward = Visit(
-            outcome.target, visit.kind, visit.depth, visit.priority, visit.redirects + 1, visit.staleness
+            outcome.target, visit.kind, visit.depth, visit.priority, visit.redirects + 1, visit.trap_score
         )
         self._add([onward])
 

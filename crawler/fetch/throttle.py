@@ -16,7 +16,7 @@ LONGEST_WAIT = 300  # seconds; a site that asks for more is left for a later run
 FAILURES_IN_A_ROW = 8  # URLs, after which the site is left for a later run
 
 
-class Pace:
+class Throttle:
     def __init__(self, delay: float) -> None:
         self.delay = delay
         self.given_up = ""  # why, once the site is left for a later run
@@ -50,13 +50,13 @@ class Pace:
                 return Response(reason=Reason.BUSY, detail=self.given_up)
             self._last_start = time.monotonic()
             if self.delay:  # one request at a time, so that a slow server is asked more slowly
-                return self._heed(await send(), attempt)
-        return self._heed(await send(), attempt)
+                return self._back_off(await send(), attempt)
+        return self._back_off(await send(), attempt)
 
     def _next_start(self) -> float:
         return max(self._last_start + self.delay, self._paused_until)
 
-    def _heed(self, response: Response, attempt: int) -> Response:
+    def _back_off(self, response: Response, attempt: int) -> Response:
         if response.reason in WORTH_RETRYING:
             asked = _seconds_to_wait(response.header("retry-after"))
             if asked > LONGEST_WAIT:
