@@ -3,6 +3,8 @@
 import logging
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,12 +13,24 @@ from numba import njit, types
 from numba.core import cgutils, event
 from numba.extending import intrinsic
 from scipy import sparse
+from xxhash import xxh32_hexdigest
 
 Number = Any  # a NumPy scalar, which Numba types for itself
 inlined: Any = njit(inline="always")
 
 
+@cache
+def _source_digest(folder: Path) -> str:
+    """Of this file, and of a folder's files that use it. A kernel calls no kernel of another folder."""
+    sources = [path.read_bytes() for path in sorted(folder.glob("*.py"))]
+    users = [source for source in sources if __name__.encode() in source]
+    return xxh32_hexdigest(b"".join([Path(__file__).read_bytes(), *users]))
+
+
 def kernel(function: Callable, **options: Any) -> Any:
+    # Numba names its cache files after the function. It notices a change only in the function's own file,
+    # and fails on a file whose types have since been renamed, so each version of the source gets new names.
+    function.__qualname__ += "_" + _source_digest(Path(function.__code__.co_filename).parent)
     compiled = njit(function, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy", **options)
     # Numba keeps the code beside the package or else in the user's cache, and raises if it can write neither.
     with suppress(RuntimeError):

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import count, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,9 +12,9 @@ from scipy import sparse
 
 from pagekin.classifier.decision.blend import Blend
 from pagekin.classifier.decision.calibration import Calibration
+from pagekin.classifier.decision.novelty import Novelty, telling_terms
 from pagekin.classifier.decision.shortcuts import Shortcuts
 from pagekin.classifier.decision.thresholds import Cut
-from pagekin.classifier.evaluation.metrics import precision_curve
 from pagekin.classifier.features.vectoriser import Vectoriser
 from pagekin.classifier.inference.overlay import Overlay
 from pagekin.classifier.inference.scoring import score
@@ -40,13 +42,12 @@ class HeldOutPredictions(NamedTuple):
     given_probability: np.ndarray  # the least, if the page has several labels
     top_class: np.ndarray
     confidence: np.ndarray
-    right: np.ndarray  # whether the top class is among the page's labels
 
     @classmethod
     def of(cls, rows: np.ndarray, shares: np.ndarray, targets: np.ndarray) -> "HeldOutPredictions":
         top = shares.argmax(axis=1).astype(np.int32)
         given = np.where(targets, shares, 1).min(axis=1)
-        return cls(rows, given, top, shares.max(axis=1), targets[np.arange(len(top)), top])
+        return cls(rows, given, top, shares.max(axis=1))
 
 
 @dataclass
@@ -57,22 +58,41 @@ class Model:
     lexicon: Lexicon  # spells the vectoriser's terms
     shortcut_lexicon: Lexicon
     held_out: HeldOutPredictions
+    telling: np.ndarray  # for each term of the lexicon, whether it is evidence by itself
+    novelty: list[Novelty]  # a page that any of these finds novel is unknown
     min_confidence: float = 0.0
     training_pages: TrainingPages | None = None
 
     @classmethod
     def of(
-        cls, trained: Trained, examples: Examples, analysis: Analysis, spell: Callable[[np.ndarray], Lexicon]
+        cls,
+        trained: Trained,
+        examples: Examples,
+        analysis: Analysis,
+        spell: Callable[[np.ndarray], Lexicon],
+        pool: TermCounts | None = None,
     ) -> "Model":
-        """`spell` gives the lexicon of some term keys."""
+        """`spell` gives the lexicon of some term keys. `pool` has any unlabelled pages that taught."""
         own, rows = trained.classifier, trained.held_rows
         lexicons = spell(own.fit.vectoriser.keys), spell(own.shortcuts.keys)
         held_out = HeldOutPredictions.of(rows, trained.held_shares, examples.targets[rows])
-        return cls(own, examples.classes, analysis, *lexicons, held_out)
+        # Labelled pages cannot speak for a class that is known only by its name.
+        known = [examples.counts if examples.targets.any(axis=0).all() else None, pool]
+        novelty = [test for counts in known if counts and (test := Novelty.fit(counts, examples))]
+        return cls(own, examples.classes, analysis, *lexicons, held_out, telling_terms(lexicons[0]), novelty)
 
-    @property
-    def curve(self) -> np.ndarray:
-        return precision_curve(self.held_out.confidence, self.held_out.right)
+    def is_trivial(self, vectors: sparse.csr_array) -> np.ndarray:
+        """Whether each page lacks any known term that is evidence by itself."""
+        return vectors @ self._telling_weights == 0
+
+    @cached_property
+    def _telling_weights(self) -> np.ndarray:
+        return self.telling.astype(np.float32)
+
+    def is_novel(self, counts: TermCounts, classes: np.ndarray) -> np.ndarray:
+        return np.any(
+            [np.zeros(len(counts), bool), *(t.is_novel(counts, classes) for t in self.novelty)], axis=0
+        )
 
     def save(self, path: Path) -> None:
         own, fit = self.classifier, self.classifier.fit
@@ -86,6 +106,8 @@ class Model:
             "shortcut_lexicon": vars(self.shortcut_lexicon),
             "held_out": self.held_out._asdict(),
             "lexicon": {"letters": self.lexicon.letters, "ends": self.lexicon.ends},
+            "terms": {"telling": self.telling},
+            **{f"novelty{n}": vars(test) for n, test in enumerate(self.novelty)},
             "training_pages": self.training_pages._asdict() if self.training_pages else {},
         }
         if fit.references:
@@ -151,6 +173,8 @@ class Model:
             Lexicon(vectoriser.keys, **part("lexicon")),
             Lexicon(**part("shortcut_lexicon")),
             HeldOutPredictions(**part("held_out")),
+            part("terms")["telling"],
+            [Novelty(**test) for test in takewhile(bool, (part(f"novelty{n}") for n in count()))],
             float(meta["min_confidence"]),
             TrainingPages(**tied) if (tied := part("training_pages")) else None,
         )
@@ -158,5 +182,7 @@ class Model:
     def _score_a_page(self) -> None:
         keys = self.lexicon.keys[:8]
         counts = TermCounts(keys, sparse.csr_array(np.ones((1, len(keys)), np.uint8)), np.empty((1, 0)))
-        shares = score(self.classifier, Overlay.unchanged(self.classes), counts, exact=False).shares
-        self.classifier.cut.labels(shares, self.classes)
+        scored = score(self.classifier, Overlay.unchanged(self.classes), counts, exact=False)
+        self.classifier.cut.labels(scored.shares, self.classes)
+        self.is_trivial(scored.vectors)
+        self.is_novel(counts, np.array([len(self.classes) - 1]))

@@ -9,6 +9,9 @@ from pagekin.core.errors import InputError
 
 UNKNOWN = "unknown"  # what a page in no category is listed under
 
+# The class of the pages that belong in no category. No label can equal it, as cleaning replaces such spaces.
+NO_CATEGORY = "(none\N{NO-BREAK SPACE}of\N{NO-BREAK SPACE}these)"
+
 
 def clean_label(label: str) -> str:
     """The label without stray spaces or slashes; empty if nothing else is there."""

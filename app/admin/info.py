@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pagekin.classifier.evaluation.metrics import wilson_interval
+from pagekin.classifier.evaluation.metrics import Evaluation, accuracy_interval
 from pagekin.classifier.training_pages import TrainingPages
 from pagekin.core.errors import RETRAIN, DamagedError
 from pagekin.core.labels import refusal_of
@@ -32,6 +32,8 @@ class ModelInfo:
     created: str
     pages: int
     held_out_accuracy: float | None
+    held_out_interval: tuple[float, float] | None  # 95%
+    held_out_scope: str  # which pages that speaks for
     changes: int  # pages labelled, relabelled, replaced or removed since
     retrain_due: bool
 
@@ -91,7 +93,7 @@ def info(store: Store) -> Info:
         found.notes.append(f"{refusal} Rename it with `pagekin label --rename unknown other`.")
     if catalog.models.current_key:
         try:
-            found.model = _model_info(store, labelled)
+            found.model = _model_info(store, Labelled.of(store, snapshot, outside=True))
         except DamagedError as error:
             found.notes.append(str(error))
     return found
@@ -104,7 +106,7 @@ def audit_score(store: Store) -> AuditScore | None:
     given = [labelling for labelling in store.catalog.labels.of(answers).values() if labelling.is_decided]
     right = sum(set(labelling.labels) == set(answers[labelling.page]) for labelling in given)
     accuracy = right / len(given) if given else None
-    return AuditScore(model, len(answers), len(given), accuracy, wilson_interval(right, len(given)))
+    return AuditScore(model, len(answers), len(given), accuracy, accuracy_interval(right, len(given)))
 
 
 def _model_info(store: Store, labelled: Labelled) -> ModelInfo:
@@ -114,11 +116,15 @@ def _model_info(store: Store, labelled: Labelled) -> ModelInfo:
     trained = TrainingPages(**within(file.arrays, "training_pages"))
     freshness = Freshness.of(labelled, trained)
     names = store.catalog.categories.names()
-    is_new = not set(labelled.classes) <= {names[key] for key in trained.categories.tolist()}
+    is_new = not set(labelled.classes) <= set(trained.class_names(names))
     is_new |= report.get("declared", {}) != store.catalog.categories.declared()
     due = freshness.is_due or is_new or Analysis(**file.meta["analysis"]) != store.catalog.analysis
-    accuracy = report["held_out"] and report["held_out"]["accuracy"]
-    return ModelInfo(key, report["method"], created, report["pages"], accuracy, freshness.changes, due)
+    scores = Evaluation.from_dict(report["held_out"]) if report["held_out"] else None
+    accuracy, interval, scope = (
+        (scores.accuracy, scores.interval, scores.scope) if scores else (None, None, "")
+    )
+    method, pages = report["method"], report["pages"]
+    return ModelInfo(key, method, created, pages, accuracy, interval, scope, freshness.changes, due)
 
 
 def _size(store: Store) -> int:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from pagekin.cli import options as o
-from pagekin.cli.output import Skips, counted, emit, names, note, one_line, progress, say
+from pagekin.cli.output import Skips, counted, coverage, emit, names, note, one_line, progress, say
 from pagekin.core.errors import UsageError
 
 if TYPE_CHECKING:
@@ -49,19 +49,22 @@ def classify(
         *({"id": f"text {n}", "text": own} for n, own in enumerate(text or (), 1)),
     ]
     skips, written = Skips(), {}
-    options: dict[str, Any] = {
-        "exact": exact,
-        "explain": explain,
-        "min_confidence": min_confidence,
-        "precision": precision,
-    }
     with progress("Classifying") as report:
         pages = o.collection(coll)
-        if precision is not None:
-            threshold, share = pages.threshold_for(precision)
-            note(f"A confidence of {threshold:.3f} or more covers {share:.1%} of held-out pages.")
+        if precision is not None and min_confidence is None:
+            min_confidence, share = pages.threshold_for(precision)
+            precision = None
+            note(coverage(min_confidence, share))
         for answer in pages.classify_lazily(
-            given, on_skip=skips, jobs=jobs, scheduler=scheduler, **options, **reading
+            given,
+            exact=exact,
+            explain=explain,
+            min_confidence=min_confidence,
+            precision=precision,
+            on_skip=skips,
+            jobs=jobs,
+            scheduler=scheduler,
+            **reading,
         ):
             if output:
                 written[answer.place] = answer.labels, answer.confidence

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from pagekin.cli import options as o
-from pagekin.cli.output import Skips, counted, emit, one_line, progress, say, table
+from pagekin.cli.output import Skips, counted, emit, one_line, progress, say, span, table
 from pagekin.core.errors import UsageError
 
 
@@ -61,11 +61,21 @@ def compare(
             emit(row)
     else:
         table(
-            ["method", "accuracy", "", "micro F1", "macro F1", "terms", "training s", "pages/s"],
             [
-                (r.name, r.accuracy, "=" * r.tied_with_best, r.micro_f1, r.macro_f1, r.terms, *speeds)
+                "method",
+                "accuracy",
+                "",
+                "95% interval",
+                "micro F1",
+                "macro F1",
+                "terms",
+                "training s",
+                "pages/s",
+            ],
+            [
+                (r.name, r.accuracy, "=" * r.tied_with_best, span(r.interval), r.micro_f1, r.macro_f1, *costs)
                 for r in result.rows
-                for speeds in [(r.train_seconds, round(r.pages_per_second))]
+                for costs in [(r.terms, r.train_seconds, round(r.pages_per_second))]
             ],
         )
         say("\n= the best, or a paired test cannot tell it from the best (McNemar, 5%).")

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from pagekin.cli import options as o
-from pagekin.cli.output import counted, emit, note, say, table
+from pagekin.cli.output import accuracy, counted, emit, note, say, table
 
 if TYPE_CHECKING:
     from pagekin.admin.info import AuditScore
@@ -25,13 +25,12 @@ def info(coll: o.Coll, json: o.Json = False) -> None:
         f"{found.bytes / 1e6:,.1f} MB."
     )
     if model := found.model:
-        score = (
-            "" if model.held_out_accuracy is None else f", held-out accuracy {model.held_out_accuracy:.1%}"
-        )
-        say(
-            f"Model {model.model}: {model.method}, trained {model.created} UTC "
-            f"on {counted(model.pages)}{score}."
-        )
+        say(f"Model {model.model}: {model.method}, trained {model.created} UTC on {counted(model.pages)}.")
+        if model.held_out_accuracy is None:
+            say("It has no held-out score. `pagekin review --random 50` draws pages to measure it on.")
+        else:
+            score = accuracy(model.held_out_accuracy, model.held_out_interval)
+            say(f"Held-out accuracy: {score}. {model.held_out_scope}")
         if model.changes or model.retrain_due:
             due = " Retraining is due: run `pagekin train`." * model.retrain_due
             say(f"{counted(model.changes, 'labelled page')} changed since then.{due}")

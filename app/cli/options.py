@@ -43,7 +43,9 @@ Sites = Annotated[
 ]
 Query = Annotated[str | None, Option(help="Only pages that match this search.")]
 MinConfidence = Annotated[float | None, Option(help="Under this, fall back to the parent, or unknown.")]
-Precision = Annotated[float | None, Option(help="Pick the confidence that held-out pages reach this at.")]
+Precision = Annotated[
+    float | None, Option(help="Answer only where this share of answers is right, such as 0.95, or refuse.")
+]
 
 _ANALYSIS = "Analysis (a new collection, or rebuild)"
 Segmenter = Annotated[str | None, Option(help="rjieba (the default) or jieba.", rich_help_panel=_ANALYSIS)]

@@ -123,3 +123,16 @@ def progress(job: str, unit: str = "pages") -> Iterator[Callable[[int, int | Non
     on_terminal = sys.stderr.isatty()
     with ExitStack() as stack:
         yield report
+
+
+def accuracy(share: float, interval: tuple[float, float] | None) -> str:
+    return f"{share:.1%}" + (f" (95% interval {interval[0]:.1%} to {interval[1]:.1%})" if interval else "")
+
+
+def span(interval: tuple[float, float] | None) -> str:
+    """An interval, for a table's cell."""
+    return f"{interval[0]:.3f} to {interval[1]:.3f}" if interval else ""
+
+
+def coverage(threshold: float, share: float) -> str:
+    return f"The threshold is a confidence of {threshold:.3f}, which covers about {share:.1%} of pages."

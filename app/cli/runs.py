@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from pagekin.cli import options as o
-from pagekin.cli.output import counted, emit, names, note, progress, say, table
+from pagekin.cli.output import accuracy, counted, coverage, emit, names, note, progress, say, span, table
 from pagekin.core.errors import NotFoundError
 
 if TYPE_CHECKING:
@@ -44,6 +44,8 @@ def reclassify(
             jobs=jobs,
             scheduler=scheduler,
         )
+    if run.coverage is not None:
+        note(coverage(run.settings["min_confidence"], run.coverage))
     if run.resumed:
         note(f"Resumed after {counted(run.resumed)}.")
     (emit if json else _show)(run)
@@ -65,13 +67,33 @@ def runs(
         _show(found[0])
     elif found:
         table(
-            ["run", "state", "started (UTC)", "model", "pages", "changed", "confidence", "held-out"],
             [
-                (r.run, r.state, r.created, r.model, r.pages, r.changed, r.confidence_after, r.held_out_after)
+                "run",
+                "state",
+                "started (UTC)",
+                "model",
+                "pages",
+                "changed",
+                "confidence",
+                "held-out",
+                "95% interval",
+            ],
+            [
+                (
+                    r.run,
+                    r.state,
+                    r.created,
+                    r.model,
+                    r.pages,
+                    r.changed,
+                    r.confidence_after,
+                    r.held_out_after,
+                    span(r.interval_after),
+                )
                 for r in found
             ],
         )
-        note(f"`pagekin runs {coll} RUN` shows what moved.")
+        note(f"`pagekin runs {coll} RUN` shows what moved, and which pages its score speaks for.")
     else:
         note("There are no runs yet. `pagekin reclassify` makes one.")
 
@@ -95,12 +117,16 @@ def rollback(
 def _show(run: "Run") -> None:
     name, verb = (f"Run {run.run}", "changed") if run.run else ("Dry run", "would change")
     say(f"{name}, model {run.model}: {counted(run.pages)}, {run.changed:,} {verb}.")
-    for figure, before, after in (
-        ("Mean confidence", run.confidence_before, run.confidence_after),
-        ("Held-out accuracy", run.held_out_before, run.held_out_after),
-    ):
-        if after is not None:
-            say(f"{figure}: {after:.3f}" + ("" if before is None else f", from {before:.3f}"))
+    if run.confidence_after is not None:
+        before = "" if run.confidence_before is None else f", from {run.confidence_before:.3f}"
+        say(f"Mean confidence: {run.confidence_after:.3f}{before}")
+    if run.held_out_after is not None:
+        before = (
+            ""
+            if run.held_out_before is None
+            else f", from {accuracy(run.held_out_before, run.interval_before)}"
+        )
+        say(f"Held-out accuracy: {accuracy(run.held_out_after, run.interval_after)}{before}. {run.scope}")
     if shown := run.moves[:_MOVES_SHOWN]:
         rows = [
             (

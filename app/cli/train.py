@@ -6,7 +6,7 @@ from typer import Option
 
 from pagekin.cli import options as o
 from pagekin.cli.info import audit_line
-from pagekin.cli.output import Skips, counted, emit, note, progress, say, table
+from pagekin.cli.output import Skips, accuracy, counted, coverage, emit, note, progress, say, table
 
 if TYPE_CHECKING:
     from pagekin.classifier.evaluation.metrics import Evaluation
@@ -47,6 +47,8 @@ def train(
         )
     for line in result.notes:
         note(line)
+    if result.coverage is not None:
+        (note if json else say)(coverage(result.min_confidence, result.coverage))
     if json:
         return emit(result)
     for line in result.learned:
@@ -66,8 +68,8 @@ def train(
         say(f"Neighbours: {result.settings['k']}; search: {search}.")
     if result.held_out:
         say(f"Held out: {_scores(result.held_out)}\n{result.held_out.scope}")
-    if result.coverage is not None:
-        say(f"A confidence of {result.min_confidence:.3f} covers {result.coverage:.1%} of held-out pages.")
+    elif result.pages:
+        say("There is no held-out score. `pagekin review --random 50` draws pages to measure the model on.")
     return note("`pagekin reclassify` applies the model to the stored pages.")
 
 
@@ -108,4 +110,5 @@ def evaluate(
 
 
 def _scores(scores: "Evaluation") -> str:
-    return f"accuracy {scores.accuracy:.1%}, micro F1 {scores.micro_f1:.1%}, macro F1 {scores.macro_f1:.1%}."
+    share = accuracy(scores.accuracy, scores.interval)
+    return f"accuracy {share}, micro F1 {scores.micro_f1:.1%}, macro F1 {scores.macro_f1:.1%}."

@@ -49,12 +49,13 @@ class ModelMethods(Base):
         return train(self.store, settings, min_confidence, precision, self.progress)
 
     def threshold_for(self, precision: float) -> tuple[float, float]:
-        """The confidence at which held-out pages reached a precision, and the share of them it keeps."""
-        from pagekin.classifier.evaluation.metrics import check_thresholds, threshold_for
+        """The lowest confidence at which the labels support a precision, and the share of pages it covers."""
+        from pagekin.classifier.decision.precision import check_thresholds
+        from pagekin.models.precision import precision_threshold
         from pagekin.models.predicting import load_model
 
         check_thresholds(None, precision)
-        return threshold_for(load_model(self.store)[1].curve, precision)
+        return precision_threshold(self.store, load_model(self.store)[1], precision)
 
     def classify(
         self,
@@ -98,12 +99,16 @@ class ModelMethods(Base):
         **reading: Unpack[Reading],
     ) -> Iterator[Classified]:
         """An answer a page, in order. An input may be a URL. Unreadable input raises, unless `on_skip`."""
+        from pagekin.classifier.decision.precision import check_thresholds
         from pagekin.ingest.inputs import refuse
         from pagekin.models.classify import ClassifyOptions, classify
         from pagekin.models.predicting import load_predictor
         from pagekin.parallel.workers import Workers
 
-        options = ClassifyOptions(exact, explain, min_confidence, precision)
+        check_thresholds(min_confidence, precision)
+        if precision is not None:
+            min_confidence = self.threshold_for(precision)[0]
+        options = ClassifyOptions(exact, explain, min_confidence)
         items, workers = read_inputs(inputs, reading, fetch=True), Workers(jobs, scheduler)
         return classify(
             load_predictor(self.store), items, options, on_skip or refuse, workers, self.store.catalog

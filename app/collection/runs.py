@@ -27,11 +27,15 @@ class RunMethods(Base):
         scheduler: str | None = None,
     ) -> Run:
         """Classifies the pages without a given label, as a new run."""
+        from pagekin.classifier.decision.precision import check_thresholds
         from pagekin.runs.reclassify import ClassifyOptions, Selection, Workers, reclassify
 
         selection = Selection(query, as_list(categories), as_list(sites), below, unseen)
-        options = ClassifyOptions(exact, False, min_confidence, precision)
-        return reclassify(self.store, selection, options, dry_run, Workers(jobs, scheduler), self.progress)
+        check_thresholds(min_confidence, precision)
+        options = ClassifyOptions(exact, False, min_confidence)
+        return reclassify(
+            self.store, selection, options, precision, dry_run, Workers(jobs, scheduler), self.progress
+        )
 
     def runs(self) -> list[Run]:
         """The runs that are kept, the newest first."""

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from pagekin.core.labels import NO_CATEGORY
 from pagekin.core.page import Record, Skip
 from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.index.building import build_segment
@@ -23,5 +24,5 @@ def analyse_block(analysis: Analysis, items: list[Record | Skip]) -> Analysed:
             skips.append(page)
         elif isinstance(item, Record):
             pages.append(page)
-            described.append((page.id, item.place, item.labels))
+            described.append((page.id, item.place, (NO_CATEGORY,) if item.label_none else item.labels))
     return Analysed(described, build_segment(pages, analysis, positions=False), skips)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pagekin.core.labels import deepest
+from pagekin.core.labels import NO_CATEGORY, deepest
 from pagekin.indexer.catalog.labels import GivenLabels
 from pagekin.indexer.index.snapshot import Snapshot
 from pagekin.store.store import Store
@@ -18,19 +18,20 @@ class Labelled:
     rows: np.ndarray
     names: dict[int, tuple[str, ...]]  # of the label sets in use, without a parent beside its own child
     state: tuple[int, int]  # differs whenever a label or a page does
-    outside_rows: np.ndarray  # of the pages that were said to belong in no category
+    outside_rows: np.ndarray  # of the pages that were said to belong in no category, unless in `rows`
 
     @classmethod
-    def of(cls, store: Store, snapshot: Snapshot) -> "Labelled":
+    def of(cls, store: Store, snapshot: Snapshot, outside: bool = False) -> "Labelled":
+        """With `outside`, the pages that belong in no category count as labelled, with NO_CATEGORY."""
         catalog = store.catalog
         with catalog.db.read():
-            given, sets = catalog.labels.given(), catalog.categories.label_sets()
-            state = catalog.labels.changes, snapshot.version
-            outside = snapshot.rows_of(catalog.labels.outside().pages)
+            given = catalog.labels.decided() if outside else catalog.labels.given()
+            sets, state = catalog.categories.label_sets(), (catalog.labels.changes, snapshot.version)
+            outside_rows = snapshot.rows_of(given.pages[:0] if outside else catalog.labels.outside().pages)
         rows = snapshot.rows_of(given.pages)
         given = GivenLabels(*(column[rows >= 0] for column in given))
-        names = {key: deepest(sets[key]) for key in np.unique(given.label_sets).tolist()}
-        return cls(snapshot, given, rows[rows >= 0], names, state, outside[outside >= 0])
+        names = {key: deepest(sets[key]) or (NO_CATEGORY,) for key in np.unique(given.label_sets).tolist()}
+        return cls(snapshot, given, rows[rows >= 0], names, state, outside_rows[outside_rows >= 0])
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -1,11 +1,13 @@
 """`review`: which labels to check, and which pages to label next."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from pagekin.classifier.training.examples import ranks_within
-from pagekin.core.errors import UsageError
+from pagekin.core.errors import PagekinError, UsageError
+from pagekin.core.labels import NO_CATEGORY
 from pagekin.indexer.index.counts import snapshot_counts
 from pagekin.labels.labelled import Labelled
 from pagekin.models.freshness import Freshness
@@ -38,7 +40,10 @@ def review(store: Store, limit: int = 20) -> Review:
         raise UsageError("The limit must be at least 1.")
     labelled = Labelled.of(store, store.snapshot())
     suspects = _suspects(store, labelled, limit) if store.catalog.models.current_key else []
-    return Review(_items(store, suspects), _items(store, _worth_labelling(store, labelled, limit)))
+    to_label = _items(store, _worth_labelling(store, labelled, limit))
+    with suppress(PagekinError):  # a collection that cannot be written takes no labels either
+        store.catalog.audit.offer([item.id for item in to_label])
+    return Review(_items(store, suspects), to_label)
 
 
 def draw_audit(store: Store, size: int, seed: int | None = None) -> list[ReviewItem]:
@@ -67,8 +72,8 @@ def _suspects(store: Store, labelled: Labelled, limit: int) -> list[Guess]:
     doubted = held.given_probability < np.minimum(held.confidence, 0.5)
     found = np.flatnonzero(np.isin(pages, given.pages[unchecked]) & doubted)
     found = found[np.argsort(held.given_probability[found], kind="stable")[:limit]]
-    names = predictor.overlay.names
-    return [(int(pages[n]), (names[held.top_class[n]],), float(held.confidence[n])) for n in found]
+    names = [() if name == NO_CATEGORY else (name,) for name in predictor.overlay.names]
+    return [(int(pages[n]), names[held.top_class[n]], float(held.confidence[n])) for n in found]
 
 
 def _worth_labelling(store: Store, labelled: Labelled, limit: int) -> list[Guess]:

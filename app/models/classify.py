@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from pagekin.classifier.evaluation.metrics import check_thresholds, threshold_for
+from pagekin.classifier.decision.precision import check_thresholds
 from pagekin.classifier.inference.explaining import explain
 from pagekin.classifier.inference.predictor import Answers, Predictor
 from pagekin.core.errors import NotFoundError
@@ -38,15 +38,9 @@ class ClassifyOptions:
     exact: bool = False
     explain: bool = False
     min_confidence: float | None = None  # None keeps the model's own
-    precision: float | None = None
 
     def __post_init__(self) -> None:
-        check_thresholds(self.min_confidence, self.precision)
-
-    def threshold(self, predictor: Predictor) -> float | None:
-        if self.precision is None:
-            return self.min_confidence
-        return threshold_for(predictor.model.curve, self.precision)[0]
+        check_thresholds(self.min_confidence, None)
 
 
 def classify(
@@ -58,7 +52,6 @@ def classify(
     catalog: Catalog | None = None,
 ) -> Iterator[Classified]:
     """In input order. With a catalog, explanations also give their neighbours' ids and titles."""
-    options = ClassifyOptions(options.exact, options.explain, options.threshold(predictor))
     task = partial(analyse_block, predictor.model.analysis)
     for pages, segment, skips in workers.map(task, in_blocks(items, record_size)):
         for skip in skips:

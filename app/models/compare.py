@@ -16,7 +16,7 @@ from pagekin.classifier.settings import Settings
 from pagekin.classifier.training.checking import check_settings
 from pagekin.classifier.training.examples import Examples
 from pagekin.core.errors import InputError, UsageError
-from pagekin.core.labels import deepest
+from pagekin.core.labels import deepest, respeller
 from pagekin.core.page import Record, Skip
 from pagekin.indexer.analysis.terms import Field, fields_of
 from pagekin.indexer.index.counts import TermCounts, segment_counts
@@ -111,16 +111,14 @@ def _hold_out(training_set: TrainingSet) -> Split:
 def _read(
     store: Store, examples: Examples, items: Iterable[Record | Skip], on_skip: Callable[[Skip], None]
 ) -> Split:
-    split, spellings = Split(examples, [], []), {name.casefold(): name for name in examples.classes}
+    split, respell = Split(examples, [], []), respeller(examples.classes)
     task = partial(analyse_block, store.catalog.analysis)
     for pages, segment, skips in map_blocks(task, in_blocks(items, record_size)):
         for skip in skips:
             on_skip(skip)
         if given := {row: labels for row, (_, _, labels) in enumerate(pages) if labels}:
             split.blocks.append(segment_counts(segment, np.array(list(given))))
-            split.given += [
-                deepest(tuple(spellings.get(n.casefold(), n) for n in own)) for own in given.values()
-            ]
+            split.given += [deepest(tuple(map(respell, own))) for own in given.values()]
     if not split.given:
         raise InputError(
             "No page of the input has a label to score against. Name the column with --label-column, "

@@ -7,7 +7,7 @@ import numpy as np
 
 from pagekin.classifier.evaluation.metrics import Evaluation, evaluate_labels
 from pagekin.core.errors import InputError
-from pagekin.core.labels import deepest
+from pagekin.core.labels import NO_CATEGORY, deepest, respeller
 from pagekin.core.page import Record, Skip
 from pagekin.parallel.workers import Progress, Workers, no_progress
 from pagekin.store.store import Store
@@ -24,7 +24,7 @@ def evaluate(
     from pagekin.models.classify import ClassifyOptions, classify
     from pagekin.models.predicting import load_predictor
 
-    spellings = {name.casefold(): name for name in store.catalog.categories.names().values()}
+    respell = respeller(store.catalog.categories.names().values())
     ids, given, predicted, confidences, unlabelled = [], [], [], [], 0
     options = ClassifyOptions(exact, min_confidence=min_confidence)
     for answer in classify(load_predictor(store), items, options, on_skip, Workers()):
@@ -32,8 +32,9 @@ def evaluate(
             unlabelled += 1
             continue
         ids.append(answer.id)
-        given.append(deepest(tuple(spellings.get(name.casefold(), name) for name in answer.given)))
-        predicted.append(answer.labels)
+        given.append(deepest(tuple(map(respell, answer.given))))
+        # For a page that belongs in no category, unknown is the right answer.
+        predicted.append(answer.labels or (NO_CATEGORY,) * (answer.given == (NO_CATEGORY,)))
         confidences.append(answer.confidence)
         progress(len(ids), None)
     if not given:

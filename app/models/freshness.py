@@ -12,9 +12,7 @@ _DUE_SHARE = 0.05
 
 
 class Freshness(NamedTuple):
-    places: (
-        np.ndarray
-    )  # each labelled page's place among the training pages, or -1 if it or its labels are new
+    places: np.ndarray  # of each labelled page among the training pages; -1 if it or its labels are new
     standing: np.ndarray  # for each training page, whether it is as it was
 
     @classmethod

@@ -10,6 +10,7 @@ from pagekin.classifier.model import Model
 from pagekin.classifier.training.examples import targets_of
 from pagekin.classifier.training.fitting import reference_set
 from pagekin.core.errors import RETRAIN, NotFoundError
+from pagekin.core.labels import respeller
 from pagekin.indexer.catalog.labels import Origin
 from pagekin.indexer.copies import Bands
 from pagekin.indexer.index.counts import segment_counts, snapshot_counts, spell
@@ -45,12 +46,12 @@ def load_predictor(store: Store, key: int | None = None) -> Predictor:
 
 def _overlay(store: Store, snapshot: Snapshot, model: Model) -> Overlay:
     with store.catalog.db.read():
-        labelled, known = Labelled.of(store, snapshot), store.catalog.categories.names()
+        labelled, known = Labelled.of(store, snapshot, outside=True), store.catalog.categories.names()
     trained, given = model.training_pages, labelled.given
     if trained is None:
         raise NotFoundError(f"The model was not trained in this collection. {RETRAIN}")
     places, standing = Freshness.of(labelled, trained)
-    names = [known[key] for key in trained.categories.tolist()]
+    names = trained.class_names(known)
     names += sorted(set(labelled.classes) - set(names))
     in_use = np.isin(names, [*labelled.classes, *store.catalog.categories.declared()])
 
@@ -83,6 +84,7 @@ def _fresh(model: Model, labelled: Labelled, places: np.ndarray, names: list[str
 def category_confidence(store: Store, block: "Block", category: str) -> np.ndarray:
     """The probability that each page of the block lies in the category's subtree."""
     predictor = load_predictor(store)
+    category = respeller(predictor.categories)(category)
     if category not in predictor.categories:
         raise NotFoundError(f"The model has no category {category!r}. `pagekin info` lists them.")
     return predictor.predict(segment_counts(block.segment)).shares[:, predictor.categories.index(category)]

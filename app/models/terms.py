@@ -10,7 +10,7 @@ from pagekin.classifier.settings import Settings
 from pagekin.classifier.training.checking import check_name
 from pagekin.core.errors import NotFoundError, UsageError
 from pagekin.core.explanation import Terms
-from pagekin.core.labels import clean_label, is_within
+from pagekin.core.labels import NO_CATEGORY, clean_label, is_within
 from pagekin.indexer.index.counts import spell
 from pagekin.models.train import read_training_set
 from pagekin.store.store import Store
@@ -52,9 +52,9 @@ def _against_the_rest(table: TermTable, column: int) -> TermTable:
 def _columns(classes: list[str], categories: list[str]) -> list[int]:
     columns: set[int] = set()
     for category in categories:
-        wanted = clean_label(category).casefold()
-        within = {column for column, name in enumerate(classes) if is_within(name.casefold(), wanted)}
+        wanted = clean_label(category)
+        within = {column for column, name in enumerate(classes) if is_within(name, wanted)}
         if not within:
             raise NotFoundError(f"No page has the label {category!r}. `pagekin info` lists the categories.")
         columns |= within
-    return sorted(columns or range(len(classes)))
+    return sorted(columns or (column for column, name in enumerate(classes) if name != NO_CATEGORY))

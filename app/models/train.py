@@ -10,12 +10,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.evaluation.metrics import (
-    Evaluation,
-    check_thresholds,
-    evaluate_labels,
-    threshold_for,
-)
+from pagekin.classifier.decision.precision import check_thresholds
+from pagekin.classifier.evaluation.metrics import Evaluation, evaluate_labels
 from pagekin.classifier.model import Model
 from pagekin.classifier.settings import FIELD_NAMES, Settings
 from pagekin.classifier.teaching.pool import Pool
@@ -25,17 +21,20 @@ from pagekin.classifier.training.examples import Examples, held_together, ranks_
 from pagekin.classifier.training.teaching import can_be_taught
 from pagekin.classifier.training_pages import TrainingPages
 from pagekin.core.errors import InputError
+from pagekin.core.labels import NO_CATEGORY
 from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.analysis.terms import Field
 from pagekin.indexer.catalog.labels import Origin
 from pagekin.indexer.index.counts import TermCounts, snapshot_counts, spell
 from pagekin.labels.labelled import Labelled
 from pagekin.models.pool import declared_queries, read_pool
+from pagekin.models.precision import precision_threshold
 from pagekin.parallel.workers import Progress, no_progress
 from pagekin.store.store import Store
 
 MOST_CLASSES = 2000
 _MOST_TERMS = 60_000_000  # occurrences in the pages trained on; bounds memory
+_CHOSEN_SHARE = 0.1
 _PAGE_OVERHEAD = 150  # what a page costs besides, in terms
 _NO_COUNTS = TermCounts(np.empty(0, np.uint64), sparse.csr_array((0, 0), dtype=np.uint8), np.empty((0, 0)))
 
@@ -50,7 +49,7 @@ class Training:
     settings: dict[str, Any]
     held_out: Evaluation | None
     min_confidence: float = 0.0
-    coverage: float | None = None  # the share of held-out pages at or over that confidence
+    coverage: float | None = None  # the share of pages at or over that confidence
     notes: list[str] = field(default_factory=list)
     learned: list[str] = field(default_factory=list)  # a tree or rules, as lines to read
     model: int = 0
@@ -79,14 +78,14 @@ class TrainingSet:
 
 def read_training_set(store: Store, settings: Settings | None = None) -> TrainingSet:
     """With `settings` that can be taught, it also holds the pool and the categories known only by name."""
-    labelled = Labelled.of(store, store.snapshot())
+    labelled = Labelled.of(store, store.snapshot(), outside=True)
     teachable = settings is not None and can_be_taught(settings)
     pool = read_pool(store, labelled) if teachable else None
     named = pool.found_names() if pool else []
     given, classes = labelled.given, sorted({*labelled.classes, *named})
     unlearned = [name for name in declared_queries(store, labelled) if name not in classes]
     notes = [_unlearned_note(unlearned, teachable)] if unlearned else []
-    if not len(labelled) and len(classes) < 2:
+    if not set(labelled.classes) - {NO_CATEGORY} and len(named) < 2:
         raise InputError(
             f"No page of {store.path} has a label. {''.join(f'{note} ' for note in notes)}"
             "Name two or more categories with `pagekin categories`, label pages with `pagekin label`, "
@@ -118,6 +117,11 @@ def read_training_set(store: Store, settings: Settings | None = None) -> Trainin
             " Some categories came from one folder or rule, so this speaks only for pages like those;"
             " the rest of the collection may score far lower. `pagekin review --random 50` measures it."
         )
+    elif np.isin(given.pages, store.catalog.audit.offered()).mean() > _CHOSEN_SHARE:
+        scope += (
+            " Many were chosen by `review` and are no random sample, so the rest of the collection may score"
+            " higher or lower. `pagekin review --random 50` measures it."
+        )
     by_name = [name for name, size in zip(classes, targets.sum(axis=0), strict=True) if not size]
     if by_name:
         scope += f" It says nothing of the categories that have no labelled page, such as {by_name[0]!r}."
@@ -128,7 +132,8 @@ def read_training_set(store: Store, settings: Settings | None = None) -> Trainin
         )
     elif len(classes) == 1:
         notes.append(
-            f"Every label is {classes[0]!r}, so confidence is only a page's likeness to those pages."
+            f"Every label is {classes[0]!r}, so confidence is only a page's likeness to those pages, "
+            "and unlike pages are unknown."
         )
     elif small := [name for name, size in zip(classes, targets.sum(axis=0), strict=True) if 0 < size < 5]:
         notes.append(f"Categories with fewer than 5 pages: {len(small)}, such as {small[0]!r}. Label more.")
@@ -162,9 +167,10 @@ def held_out_evaluation(training_set: TrainingSet, trained: training.Trained) ->
     if not len(shares) or len(classes) < 2:
         return None
     given = training_set.labelled.labels(training_set.places[trained.held_rows])
-    return evaluate_labels(
-        given, trained.classifier.cut.labels(shares, classes), shares.max(axis=1), training_set.scope
-    )
+    scope = training_set.scope
+    if len(trained.classifier.shortcuts.keys):
+        scope += " The pages' URLs and channel names were hidden."
+    return evaluate_labels(given, trained.classifier.cut.labels(shares, classes), shares.max(axis=1), scope)
 
 
 def train(
@@ -182,14 +188,17 @@ def train(
         examples = training_set.examples
         trained = training_set.train(settings, progress)
         with catalog.db.write():
-            categories = catalog.categories.keys_of(examples.classes)
-        model = _model(training_set, trained, np.array(list(categories.values())))
+            categories = catalog.categories.keys_of(name for name in examples.classes if name != NO_CATEGORY)
+        model = _model(
+            training_set, trained, np.array([categories.get(name, 0) for name in examples.classes])
+        )
+        sizes = dict(zip(examples.classes, examples.targets.sum(axis=0).tolist(), strict=True))
         chosen = trained.classifier.settings.as_dict()
         report = Training(
             settings.method,
             len(examples),
             len(training_set.labelled),
-            dict(zip(examples.classes, examples.targets.sum(axis=0).tolist(), strict=True)),
+            {name: sizes[name] for name in categories},
             examples.several_labels,
             chosen | {"fields": dict(zip(FIELD_NAMES, chosen["fields"], strict=True))},
             held_out_evaluation(training_set, trained),
@@ -199,10 +208,11 @@ def train(
             unlabelled=len(training_set.pool or ()),
             declared=declared,
         )
-        threshold = min_confidence or 0.0 if precision is None else threshold_for(model.curve, precision)[0]
-        report.min_confidence = model.min_confidence = threshold
-        if threshold and len(model.curve):
-            report.coverage = float(model.curve[model.curve[:, 0] >= threshold, 1].max(initial=0))
+        if precision is not None:
+            min_confidence, report.coverage = precision_threshold(store, model, precision)
+        elif min_confidence and len(model.held_out.rows):
+            report.coverage = float(np.mean(model.held_out.confidence >= min_confidence))
+        report.min_confidence = model.min_confidence = min_confidence or 0.0
         file = f"{secrets.token_hex(8)}.model"
         store.models_folder.mkdir(exist_ok=True)
         model.save(store.models_folder / file)
@@ -222,7 +232,8 @@ def prune_models(store: Store) -> None:
 
 def _model(training_set: TrainingSet, trained: training.Trained, categories: np.ndarray) -> Model:
     labelled, analysis = training_set.labelled, training_set.analysis
-    model = Model.of(trained, training_set.examples, analysis, partial(spell, labelled.snapshot))
+    pool = training_set.pool.counts if training_set.pool else None
+    model = Model.of(trained, training_set.examples, analysis, partial(spell, labelled.snapshot), pool)
     pages = labelled.given.pages, labelled.column("versions"), labelled.given.label_sets
     model.training_pages = TrainingPages(*pages, training_set.sampled_out, training_set.places, categories)
     return model

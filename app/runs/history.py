@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from pagekin.admin.rebuild import retraining_notes
+from pagekin.classifier.evaluation.metrics import Evaluation
 from pagekin.core.errors import NotFoundError
 from pagekin.indexer.arrayfile import ArrayFile
 from pagekin.indexer.catalog.catalog import Catalog
@@ -27,6 +28,10 @@ class Run:
     confidence_after: float | None = None
     held_out_before: float | None = None  # the models' held-out accuracy
     held_out_after: float | None = None
+    interval_before: tuple[float, float] | None = None  # of those accuracies, at 95%
+    interval_after: tuple[float, float] | None = None
+    scope: str = ""  # which pages `held_out_after` speaks for
+    coverage: float | None = None  # the share of pages that a precision's threshold was expected to keep
     resumed: int = 0  # pages that an interrupted job had done
     state: str = "current"  # or kept, unfinished, dry run
     created: str = ""
@@ -58,6 +63,10 @@ def _described(catalog: Catalog, stored: StoredRun) -> Run:
         )
         for m in stored.report.get("moves", ())
     ]
+    if run.held_out_after is not None and (scores := held_out_scores(catalog, run.model)):
+        run.interval_after, run.scope = scores.interval, scores.scope
+    if run.interval_before:
+        run.interval_before = run.interval_before[0], run.interval_before[1]  # JSON made it a list
     run.created, run.state = stored.created, "kept" if stored.finished else "unfinished"
     if stored.key == catalog.predictions.current_run:
         run.state = "current"
@@ -100,7 +109,8 @@ def _step_back(catalog: Catalog, run: int | None, model: int) -> tuple[int | Non
     raise NotFoundError("Nothing earlier is kept, so nothing was rolled back. `pagekin runs` lists the runs.")
 
 
-def held_out_accuracy(catalog: Catalog, model: int) -> float | None:
+def held_out_scores(catalog: Catalog, model: int) -> Evaluation | None:
     with suppress(NotFoundError):
-        return (catalog.models.get(model).report["held_out"] or {}).get("accuracy")
+        if stored := catalog.models.get(model).report["held_out"]:
+            return Evaluation.from_dict(stored)
     return None

@@ -12,10 +12,11 @@ from pagekin.indexer.catalog.predictions import PREDICTION, places_of
 from pagekin.indexer.index.counts import TermCounts, segment_counts
 from pagekin.indexer.index.snapshot import Snapshot
 from pagekin.models.classify import ClassifyOptions
+from pagekin.models.precision import precision_threshold
 from pagekin.models.predicting import load_predictor
 from pagekin.models.train import prune_models
 from pagekin.parallel.workers import BLOCK_PAGES, Progress, Workers, no_progress
-from pagekin.runs.history import Run, held_out_accuracy
+from pagekin.runs.history import Run, held_out_scores
 from pagekin.runs.moves import Difference
 from pagekin.store.store import Store
 
@@ -94,15 +95,16 @@ def reclassify(
     store: Store,
     selection: Selection,
     options: ClassifyOptions,
+    precision: float | None,
     dry_run: bool,
     workers: Workers,
     progress: Progress = no_progress,
 ) -> Run:
     if dry_run:
-        return _Job(store, selection, options, workers, progress).preview()
+        return _Job(store, selection, options, precision, workers, progress).preview()
     store.catalog.models.get()  # the lock's file belongs only in a collection
     with store.model_lock("reclassify"):
-        run = _Job(store, selection, options, workers, progress).run()
+        run = _Job(store, selection, options, precision, workers, progress).run()
         store.catalog.runs.prune()
         prune_models(store)
     return run
@@ -114,6 +116,7 @@ class _Job:
         store: Store,
         selection: Selection,
         options: ClassifyOptions,
+        precision: float | None,
         workers: Workers,
         progress: Progress,
     ) -> None:
@@ -122,7 +125,9 @@ class _Job:
         # Both are read before what they stand for, so that a change in between is never missed.
         self.last_block, label_changes = catalog.predictions.last_block, catalog.labels.changes
         predictor, self.snapshot = load_predictor(store), store.snapshot()
-        self.model, threshold = predictor.key, options.threshold(predictor)
+        self.model, threshold, self.coverage = predictor.key, options.min_confidence, None
+        if precision is not None:
+            threshold, self.coverage = precision_threshold(store, predictor.model, precision)
         self.task = partial(predict_block, predictor, options.exact, threshold)
         self.parent = catalog.predictions.current_run
         self.before = catalog.predictions.read(self.parent)
@@ -173,6 +178,10 @@ class _Job:
         own = own[np.isin(own["version"], self.snapshot.column("versions")[self.rows])]
         difference = Difference(self.before, own, sets)
         parent = catalog.runs.all().get(self.parent or 0)
+        before, after = (
+            held_out_scores(catalog, parent.model) if parent else None,
+            held_out_scores(catalog, self.model),
+        )
         return Run(
             run,
             self.model,
@@ -182,6 +191,10 @@ class _Job:
             difference.moves(catalog.pages),
             difference.confidence_before,
             difference.confidence_after,
-            held_out_accuracy(catalog, parent.model) if parent else None,
-            held_out_accuracy(catalog, self.model),
+            before.accuracy if before else None,
+            after.accuracy if after else None,
+            before.interval if before else None,
+            after.interval if after else None,
+            after.scope if after else "",
+            self.coverage,
         )

@@ -24,6 +24,7 @@ def convert_model(
     no_terms = Lexicon.of(np.empty(0, np.uint64), [])  # the URL's terms stay among the text's
     arrays |= prefixed(vars(no_terms), "shortcut_lexicon")
     arrays["shortcuts.weights"] = np.zeros((0, len(old["model.categories"])), np.float32)
+    arrays["terms.telling"] = np.ones(len(old["vectoriser.keys"]), bool)
     method = meta["settings"]["method"]
     if method == "hybrid":
         arrays["method.weights"] = old["method.weights"][0]
@@ -41,17 +42,10 @@ def convert_model(
 
 
 def _held_out(old: Arrays) -> Arrays:
-    doubts, curve = within(old, "doubts"), old["model.curve"].astype(float)
-    # The curve has a row for each confidence, falling: it, the share of pages that reach it, their precision.
-    ends = np.rint(curve[:, 1] * len(doubts["best"])).astype(int)
-    sizes, hits = np.diff(ends, prepend=0), np.diff(np.rint(curve[:, 2] * ends), prepend=0)
-    right = np.empty(len(doubts["best"]), bool)
-    places_among_ties = np.arange(len(right)) - np.repeat(ends - sizes, sizes)
-    right[np.argsort(-doubts["best"], kind="stable")] = places_among_ties < np.repeat(hits, sizes)
+    doubts = within(old, "doubts")
     return {
         "rows": old["roster.pages"][old["roster.examples"]].searchsorted(doubts["pages"]),
         "given_probability": doubts["own"],
         "top_class": doubts["best_class"],
         "confidence": doubts["best"],
-        "right": right,
     }

@@ -33,6 +33,7 @@ class ComparisonRow:
     method: str
     name: str  # the method, and the settings that were asked for
     accuracy: float
+    interval: tuple[float, float]  # of the accuracy, at 95%
     micro_f1: float
     macro_f1: float
     train_seconds: float  # tuning and calibration included
@@ -88,6 +89,7 @@ def _run(split: Split, settings: Settings) -> tuple[ComparisonRow, np.ndarray]:
             [settings.method, *(f"{n}={getattr(settings, n)}" for n in settings.given if n != "method")]
         ),
         scores.accuracy,
+        scores.interval,
         scores.micro_f1,
         scores.macro_f1,
         trained - start,

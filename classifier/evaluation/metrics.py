@@ -3,12 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import sqrt
 from typing import Any
 
 import numpy as np
-
-from pagekin.core.errors import InputError, UsageError
 
 UNKNOWN = "(unknown)"
 _BINS = 15
@@ -31,6 +28,7 @@ class Evaluation:
     pages: int
     scope: str  # which pages the scores speak for
     accuracy: float  # the share of pages whose labels are exactly right
+    interval: tuple[float, float]  # of the accuracy, at 95%
     micro_f1: float
     macro_f1: float  # over the classes that have a given label here
     unknown: int
@@ -46,6 +44,7 @@ class Evaluation:
         values: dict[str, Any] = stored | {
             "classes": {name: ClassScore(**score) for name, score in stored["classes"].items()}
         }
+        values["interval"] = accuracy_interval(round(stored["accuracy"] * stored["pages"]), stored["pages"])
         for name in ("worst_confusions", "reliability", "coverage"):
             values[name] = list(map(tuple, values[name]))
         return cls(**values)
@@ -90,6 +89,7 @@ def evaluate_labels(
         pages=len(given),
         scope=scope,
         accuracy=exact / max(len(given), 1),
+        interval=accuracy_interval(exact, len(given)),
         micro_f1=2 * hits.total() / max(support.total() + guessed.total(), 1),
         macro_f1=sum(classes[name].f1 for name in support) / max(len(support), 1),
         unknown=sum(not guess for guess in predicted),
@@ -116,31 +116,22 @@ def precision_curve(confidences: np.ndarray, right: np.ndarray) -> np.ndarray:
     return curve[np.diff(curve[:, 0], append=-1) != 0]
 
 
-def check_thresholds(min_confidence: float | None, precision: float | None) -> None:
-    if min_confidence is not None and precision is not None:
-        raise UsageError("Give a minimum confidence or a precision, not both.")
-    if not 0 <= (min_confidence or precision or 0) <= 1:
-        raise UsageError("A confidence or precision is a fraction from 0 to 1, such as 0.98.")
-
-
-def threshold_for(curve: np.ndarray, precision: float) -> tuple[float, float]:
-    """The lowest confidence at which held-out pages reached a precision, and the share that it keeps."""
-    reached = curve[(curve[:, 2] >= precision) & (curve[:, 0] > 0)]
-    if not len(reached):
-        best = f"the best is {curve[:, 2].max():.3f}" if len(curve) else "none could be held out"
-        raise InputError(
-            f"No threshold gives a precision of {precision} on held-out pages: {best}. Label more."
-        )
-    return float(reached[-1, 0]), float(reached[-1, 1])
-
-
 def _thin(curve: np.ndarray) -> list[tuple[float, float, float]]:
     rows = np.unique(np.linspace(0, len(curve) - 1, min(len(curve), _CURVE_POINTS)).astype(int))
     return [(threshold, share, precision) for threshold, share, precision in curve[rows].tolist()]
 
 
-def wilson_interval(right: int, total: int, z: float = 1.96) -> tuple[float, float]:
-    """The 95% interval of a share."""
+def wilson_interval(right: Any, total: Any, z: float = 1.96) -> tuple[Any, Any]:
+    """The interval of a share, by default at 95%, for numbers or for arrays of them."""
     centre = (right + z * z / 2) / (total + z * z)
-    reach = z * sqrt(right * (total - right) / max(total, 1) + z * z / 4) / (total + z * z)
-    return max(centre - reach, 0.0), min(centre + reach, 1.0)
+    reach = (
+        z
+        * np.sqrt(right * np.maximum(total - right, 0) / np.maximum(total, 1e-9) + z * z / 4)
+        / (total + z * z)
+    )
+    return np.maximum(centre - reach, 0.0), np.minimum(centre + reach, 1.0)
+
+
+def accuracy_interval(right: int, total: int) -> tuple[float, float]:
+    low, high = wilson_interval(right, total)
+    return float(low), float(high)

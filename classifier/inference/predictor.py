@@ -9,13 +9,17 @@ from pagekin.classifier.decision.thresholds import Cut
 from pagekin.classifier.inference.overlay import Overlay
 from pagekin.classifier.inference.scoring import Scored, score
 from pagekin.classifier.model import Model
-from pagekin.core.labels import is_within, lineage
+from pagekin.core.labels import NO_CATEGORY, is_within, lineage
+from pagekin.indexer.copies import COPY_CONFIDENCE
 from pagekin.indexer.index.counts import TermCounts
 
 NO_WORDS = "it has no words"
 NO_EVIDENCE = "it shares no term with a labelled page"
+TRIVIAL = "it shares only numbers and function words with the labelled pages"
+NOVEL = "its words are unlike those of every category"
+OUTSIDE = "it is like the pages that were marked as belonging in no category"
 UNSURE = "its confidence is under the threshold"
-_COPY_CONFIDENCE = 0.99
+_FRESH_SIMILARITY = 0.1  # a page this near to a newly labelled one is no stranger, whatever its words
 
 
 @dataclass
@@ -55,25 +59,49 @@ class Predictor:
         self, counts: TermCounts, exact: bool = False, min_confidence: float | None = None
     ) -> Answers:
         scored = score(self.model.classifier, self.overlay, counts, exact)
+        reasons = self._strangers(scored)
+        scored.shares[list(reasons)] = 0
         shares = np.minimum(scored.shares @ self._merge, 1)
         labels, confidences = self._cut.labels(shares, self.categories), shares.max(axis=1)
         answers = Answers(
             labels,
             confidences,
-            {},
+            reasons,
             np.minimum(shares @ self._subtrees, 1),
             np.zeros(len(labels), int),
             scored,
         )
         threshold = self.model.min_confidence if min_confidence is None else min_confidence
-        lengths = np.diff(counts.matrix.indptr)
-        for row in np.flatnonzero(confidences == 0).tolist():
-            answers.reasons[row] = NO_EVIDENCE if lengths[row] else NO_WORDS
         weakest = np.where(self._cut(shares), shares, np.inf).min(axis=1) if threshold else np.zeros(0)
         for row in np.flatnonzero(weakest < threshold).tolist():
             self._fall_back(answers, row, shares[row], threshold)
         self._follow_corrections(answers, counts, threshold)
+        if NO_CATEGORY in self._columns:
+            _answer_none(answers)
         return answers
+
+    def _strangers(self, scored: Scored) -> dict[int, str]:
+        """The rows of the pages that the model knows too little about, each with the reason."""
+        model, counts = self.model, scored.counts
+        taken_for = scored.logits.argmax(axis=1)
+        novel = model.is_novel(counts, np.minimum(taken_for, len(model.classes) - 1))
+        trivial = model.is_trivial(scored.vectors)
+        doubted = novel | trivial
+        if (
+            NO_CATEGORY in self.overlay.names
+        ):  # that is the better reason, and `review` leaves such pages alone
+            doubted &= taken_for != self.overlay.names.index(NO_CATEGORY)
+        if scored.found and self.overlay.fresh and (references := model.classifier.fit.references):
+            is_fresh = scored.found.pages >= references.index.inverted.page_count
+            doubted &= ~(is_fresh & (scored.found.similarities >= _FRESH_SIMILARITY)).any(axis=1)
+        reasons = {}
+        lengths, known = np.diff(counts.matrix.indptr), np.diff(scored.vectors.indptr)
+        for row in np.flatnonzero(doubted | ~scored.shares.any(axis=1)).tolist():
+            if doubted[row] and known[row]:
+                reasons[row] = TRIVIAL if trivial[row] else NOVEL
+            else:
+                reasons[row] = NO_EVIDENCE if lengths[row] else NO_WORDS
+        return reasons
 
     def top_scores(self, answers: Answers, count: int = 3) -> list[dict[str, float]]:
         """Each page's likeliest classes and its labels, with their parents."""
@@ -85,7 +113,7 @@ class Predictor:
                 names[column]: shares[column]
                 for first in [*map(columns.__getitem__, labels), *top]
                 for column in chains[first]
-                if shares[column]
+                if shares[column] and names[column] != NO_CATEGORY
             }
             for labels, top, shares in zip(
                 answers.labels, best.tolist(), answers.shares.astype(float).round(4).tolist(), strict=True
@@ -112,10 +140,19 @@ class Predictor:
         copied = corrections.copied(counts.sketches)
         for row in np.flatnonzero(copied >= 0).tolist():
             labels = answers.labels[row] = corrections.labels[copied[row]]
-            answers.confidences[row] = confidence = max(_COPY_CONFIDENCE, threshold)
+            answers.confidences[row] = confidence = max(COPY_CONFIDENCE, threshold)
             answers.copied[row] = corrections.pages[copied[row]]
             answers.shares[row] *= 1 - confidence
             answers.shares[row, [self._columns[name] for label in labels for name in lineage(label)]] = (
                 confidence
             )
             answers.reasons.pop(row, None)
+
+
+def _answer_none(answers: Answers) -> None:
+    """A page whose likeliest class is NO_CATEGORY gets no label, and keeps its confidence in that."""
+    for row, labels in enumerate(answers.labels):
+        if labels[:1] == (NO_CATEGORY,):
+            answers.labels[row], answers.reasons[row] = (), OUTSIDE
+        elif NO_CATEGORY in labels:
+            answers.labels[row] = tuple(label for label in labels if label != NO_CATEGORY)

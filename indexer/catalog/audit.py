@@ -1,7 +1,7 @@
-"""A random sample of pages, with what the model said of them before they were labelled."""
+"""The pages drawn at random for an audit, and those that `review` chose, which are no random sample."""
 
 from pagekin.indexer.catalog.categories import Categories
-from pagekin.indexer.catalog.database import Scheme
+from pagekin.indexer.catalog.database import Scheme, as_list
 
 
 class Audit:
@@ -26,3 +26,15 @@ class Audit:
             ).fetchall()
             sets = self.categories.label_sets() if rows else {}
         return rows[0][1] if rows else None, {page: sets[key] for page, _, key in rows}
+
+    def offer(self, ids: list[str]) -> None:
+        """Records that `review` chose these pages for labelling."""
+        with self.db.write():
+            self.scheme.execute(
+                "INSERT OR IGNORE INTO offered SELECT ?1, pages.key"
+                " FROM json_each(?2) JOIN pages ON pages.id = value",
+                as_list(ids),
+            )
+
+    def offered(self) -> list[int]:
+        return [page for (page,) in self.scheme.execute("SELECT page FROM offered WHERE scheme = ?1")]

@@ -110,6 +110,13 @@ CREATE TABLE audit (
     PRIMARY KEY (page, scheme)
 ) WITHOUT ROWID;
 
+-- Pages that `review` chose for labelling. Their labels are no random sample.
+CREATE TABLE offered (
+    scheme INTEGER NOT NULL DEFAULT 1,
+    page INTEGER NOT NULL REFERENCES pages ON DELETE CASCADE,
+    PRIMARY KEY (page, scheme)
+) WITHOUT ROWID;
+
 CREATE TABLE models (
     key INTEGER PRIMARY KEY AUTOINCREMENT,
     scheme INTEGER NOT NULL DEFAULT 1 REFERENCES schemes,

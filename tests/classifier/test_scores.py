@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
+from pagekin.classifier.decision.precision import Evidence, threshold_for
 from pagekin.classifier.evaluation.metrics import (
     evaluate_labels,
-    precision_curve,
-    threshold_for,
     wilson_interval,
 )
 from pagekin.classifier.training.examples import assign_folds, held_together
+from pagekin.core.errors import InputError
 
 
 def test_an_evaluation_worked_by_hand():
@@ -21,10 +21,32 @@ def test_an_evaluation_worked_by_hand():
     assert found.calibration_error == pytest.approx((2 * 0.4 + 0.5) / 4)
 
 
-def test_the_threshold_is_the_lowest_that_reaches_the_precision():
-    curve = precision_curve(np.array([0.9, 0.8, 0.7, 0.6, 0.5]), np.array([1, 1, 0, 1, 0]))
-    assert threshold_for(curve, 0.75) == (0.6, 0.8)
-    assert threshold_for(curve, 0.9) == (0.8, 0.4)
+def evidence(right, weights=None):
+    """Pages in falling order of confidence."""
+    right = np.array(right, bool)
+    return Evidence(
+        np.linspace(1, 0.5, len(right)), right, np.ones(len(right)) if weights is None else weights
+    )
+
+
+def test_the_threshold_is_the_lowest_whose_lower_bound_reaches_the_precision():
+    pages = evidence([1] * 100 + [0] * 100)
+    # Of 111 pages 90% are right, but the bound falls under 90% after 105.
+    assert threshold_for(pages, 0.9, "") == pages.confidences[104]
+    assert wilson_interval(100, 105, 1.645)[0] > 0.9 > wilson_interval(100, 106, 1.645)[0]
+
+
+def test_too_few_pages_are_refused_with_a_number_that_is_then_enough():
+    with pytest.raises(InputError, match="About 40 more are needed: label"):
+        threshold_for(evidence([1] * 20), 0.95, "label")
+    assert threshold_for(evidence([1] * 60), 0.95, "") == 0.5
+    with pytest.raises(InputError, match="About 60 more"):
+        threshold_for(evidence([]), 0.95, "")
+
+
+def test_a_few_pages_that_stand_for_many_prove_little():
+    with pytest.raises(InputError):
+        threshold_for(evidence([1] * 200, np.r_[np.full(5, 100), np.ones(195)]), 0.95, "")
 
 
 def test_wilson_interval():
