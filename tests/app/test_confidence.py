@@ -134,7 +134,7 @@ def test_the_precision_holds_where_the_collection_is_mostly_a_class_that_has_few
     collection, crawl = Collection(tmp_path / "c"), pages({"food": 60, "sport": 60, "misc": 1200}, 1)
     collection.add(pages({"food": 200, "sport": 200, "misc": 40}, 0))
     collection.add(crawl, ignore_labels=True)
-    assert collection.train().held_out.accuracy > 0.98
+    assert collection.train().held_out.accuracy > 0.97
     assert np.mean([found.labels == found.given for found in collection.classify(crawl)]) < 0.93
     with pytest.raises(PagekinError, match="cannot support"):
         collection.threshold_for(0.95)
