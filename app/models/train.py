@@ -117,7 +117,7 @@ def read_training_set(store: Store, settings: Settings | None = None) -> Trainin
             " Some categories came from one folder or rule, so this speaks only for pages like those;"
             " the rest of the collection may score far lower. `pagekin review --random 50` measures it."
         )
-    elif np.isin(given.pages, store.catalog.audit.offered()).mean() > _CHOSEN_SHARE:
+    elif np.isin(given.pages, store.catalog.audit.offered()).sum() > _CHOSEN_SHARE * len(labelled):
         scope += (
             " Many were chosen by `review` and are no random sample, so the rest of the collection may score"
             " higher or lower. `pagekin review --random 50` measures it."
