@@ -35,11 +35,14 @@ class Maxent(Linear):
     def learn(cls, vectors: sparse.csr_array, examples: Examples) -> Plane:
         from sklearn.linear_model import LogisticRegression
 
-        if examples.several_labels or len(examples.classes) < 3:
-            each = LogisticRegression(C=_MAXENT_COST, solver="liblinear", dual=True, tol=0.05, random_state=0)
-            return one_against_rest(each, vectors, examples.targets)
+        separately = examples.several_labels or len(examples.classes) < 3
+        # Weighing every page by the cost is the same as setting C, which scikit-learn 1.10 renames.
+        costs = dict.fromkeys(range(2 if separately else len(examples.classes)), _MAXENT_COST)
+        learner = LogisticRegression(class_weight=costs, max_iter=60)
+        if separately:  # the usual tolerance would stop before a rare class is learned
+            return one_against_rest(learner.set_params(tol=1e-6), vectors, examples.targets)
         (pages, classes), length = np.nonzero(examples.targets), usual_length(vectors)
-        learner = fitted(LogisticRegression(C=_MAXENT_COST, max_iter=60), vectors[pages] / length, classes)
+        fitted(learner, vectors[pages] / length, classes)
         return learner.coef_.T / length, learner.intercept_
 
 

@@ -40,7 +40,9 @@ class Connections:
         state = None if is_writable(self.path) else _state_of(self.path)
         frozen = state is not None and not state[0]
         uri = self.path.absolute().as_uri() + "?immutable=1" if frozen else str(self.path)
-        connection = sqlite3.connect(uri, _WAIT_SECONDS, isolation_level=None, factory=Connection, uri=frozen)
+        connection = sqlite3.connect(
+            uri, timeout=_WAIT_SECONDS, isolation_level=None, factory=Connection, uri=frozen
+        )
         connection.path, connection.frozen_at = self.path.resolve(), state if frozen else None
         connection.executescript(
             "PRAGMA foreign_keys = ON; PRAGMA trusted_schema = OFF; PRAGMA synchronous = FULL;"
