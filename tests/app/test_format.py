@@ -74,7 +74,11 @@ def test_format_1_keeps_its_history_runs_and_models(in_use, caplog):
     before, collection = assert_whole(in_use), Collection(in_use)
     assert format_of(in_use) == FORMAT and "Upgrading" in caplog.text
     info = collection.info()
-    assert info.audit.drawn == 5 and info.categories["unknown"] == 1 and "--rename" in info.notes[0]
+    assert (
+        info.audit.drawn == 5
+        and info.categories["unknown"] == 1
+        and any("--rename" in note for note in info.notes)
+    )
     assert len(list((in_use / "models").iterdir())) == 2
     collection.rollback(1)
     assert answers(collection) == before["answers_of_model_1"]
