@@ -28,6 +28,7 @@ class CrawlOptions:
     refresh: bool = False
     focus: str | None = None
     warc: Path | None = None
+    login: Path | None = None  # a file of cookies and headers
     jobs: int | None = None
 
     def __post_init__(self) -> None:

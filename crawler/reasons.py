@@ -8,6 +8,7 @@ class Reason(StrEnum):
     EXCLUDED = "excluded"
     TOO_DEEP = "too_deep"
     TRAP = "trap"
+    LOGOUT = "logout"
     BAD_URL = "bad_url"
     NOT_HTML = "not_html"
     ROBOTS = "robots_disallowed"
@@ -39,6 +40,7 @@ _PHRASES = {
     Reason.EXCLUDED: "left out by --include or --exclude",
     Reason.TOO_DEEP: "beyond --depth",
     Reason.TRAP: "in a trap, such as an endless calendar",
+    Reason.LOGOUT: "left out, since it would end the login",
     Reason.BAD_URL: "not a usable http or https URL",
     Reason.NOT_HTML: "not HTML",
     Reason.ROBOTS: "disallowed by robots.txt",

@@ -38,6 +38,7 @@ class Response:
     detail: str = ""
     location: str = ""  # where a redirect leads
     sitemaps: tuple[str, ...] = ()  # that the site's robots.txt names
+    cookies_hash: int = 0  # of the cookies that the request carried
 
     def all(self, name: str) -> list[str]:
         return [value for key, value in self.headers if key.lower() == name]
@@ -47,7 +48,11 @@ class Response:
 
     @property
     def content_type(self) -> str:
-        return self.header("content-type") or "text/html"
+        return self.header("content-type")
+
+    @property
+    def is_permanent(self) -> bool:
+        return self.status in (301, 308)
 
 
 @dataclass(slots=True)

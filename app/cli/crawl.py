@@ -28,31 +28,59 @@ def crawl(
     reading: o.Reading,
     urls: Annotated[
         list[str] | None,
-        Argument(metavar="[URL]...", help="Where to start. With none, resume earlier crawls."),
+        Argument(
+            metavar="[URL]...", help="The pages to start from. Leave them out to resume earlier crawls."
+        ),
     ] = None,
     listed: Annotated[
-        str | None, Option("--from", metavar="FILE", help="Fetch just these URLs, and keep their labels.")
+        str | None,
+        Option(
+            "--from", metavar="FILE", help="Fetch only the URLs in this list or table, and keep their labels."
+        ),
     ] = None,
-    max_pages: Annotated[int | None, Option(help="Stop this run after so many pages.")] = None,
-    max_seconds: Annotated[float | None, Option(help="Stop this run after so long.")] = None,
-    delay: Annotated[float, Option(help="Seconds between requests to one site.")] = _DEFAULTS.delay,
-    timeout: Annotated[float, Option(help="Seconds for one whole request.")] = _DEFAULTS.timeout,
-    contact: Annotated[str, Option(help="Your URL or email address, for the user agent.")] = "",
+    max_pages: Annotated[int | None, Option(help="Stop this run once it has stored this many pages.")] = None,
+    max_seconds: Annotated[float | None, Option(help="Stop this run after this many seconds.")] = None,
+    delay: Annotated[
+        float, Option(help="Wait this many seconds between requests to one site.")
+    ] = _DEFAULTS.delay,
+    timeout: Annotated[float, Option(help="Give up a request after this many seconds.")] = _DEFAULTS.timeout,
+    contact: Annotated[str, Option(help="Tell sites your URL or email address, in the user agent.")] = "",
+    login: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="Send the cookies and headers in this file: a browser's cookies.txt, or lines such as "
+            "'https://example.com Cookie: id=1'. The variable PAGEKIN_LOGIN can hold the same lines.",
+        ),
+    ] = None,
     refresh: Annotated[bool, Option("--refresh", help="Visit known pages again.")] = False,
     focus: Annotated[
-        str | None, Option(metavar="CATEGORY", help="Follow links from this category's pages first.")
+        str | None,
+        Option(
+            metavar="CATEGORY", help="First follow the links of pages that the model puts in this category."
+        ),
     ] = None,
     warc: Annotated[Path | None, Option(help="Append the responses to a .warc or .warc.gz file.")] = None,
-    depth: Annotated[int | None, _scope(help="Follow at most so many links from a seed.")] = None,
-    include: Annotated[list[str] | None, _scope(metavar="REGEX", help="Only such URLs. Repeatable.")] = None,
-    exclude: Annotated[list[str] | None, _scope(metavar="REGEX", help="No such URLs. Repeatable.")] = None,
-    allow_site: Annotated[
-        list[str] | None, _scope(metavar="HOST", help="Also this site; * matches anything. Repeatable.")
+    depth: Annotated[int | None, _scope(help="Go at most this many links away from a start page.")] = None,
+    include: Annotated[
+        list[str] | None, _scope(metavar="REGEX", help="Follow only links that match. Can be repeated.")
     ] = None,
-    sitemaps: Annotated[bool | None, _scope(help="Read sitemaps. On, unless --depth is given.")] = None,
-    follow_traps: Annotated[bool, _scope("--follow-traps", help="Follow links that look endless.")] = False,
+    exclude: Annotated[
+        list[str] | None, _scope(metavar="REGEX", help="Fetch no URL that matches. Can be repeated.")
+    ] = None,
+    allow_site: Annotated[
+        list[str] | None,
+        _scope(metavar="HOST", help="Also follow links to this site; * matches anything. Can be repeated."),
+    ] = None,
+    sitemaps: Annotated[
+        bool | None, _scope(help="Read the site's sitemaps. This is the default, unless --depth is given.")
+    ] = None,
+    follow_traps: Annotated[
+        bool,
+        _scope("--follow-traps", help="Also follow links that seem to have no end, such as a calendar's."),
+    ] = False,
     allow_private: Annotated[
-        bool, _scope("--allow-private", help="Let a public crawl reach private addresses.")
+        bool, _scope("--allow-private", help="Let a crawl of public sites connect to private addresses too.")
     ] = False,
     segmenter: o.Segmenter = None,
     dictionary: o.Dictionary = None,
@@ -75,6 +103,7 @@ def crawl(
                 delay=delay,
                 timeout=timeout,
                 contact=contact,
+                login=login,
                 refresh=refresh,
                 focus=focus,
                 warc=warc,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pagekin.collection.base import Base, Names, as_list, read_inputs
@@ -38,6 +39,7 @@ class CrawlMethods(Base):
         refresh: bool = False,
         focus: str | None = None,
         warc: str | os.PathLike[str] | None = None,
+        login: str | os.PathLike[str] | None = None,
         jobs: int | None = None,
     ) -> Crawled:
         """Crawls from `urls` and fetches the `listed` ones; with neither, resumes the earlier crawls."""
@@ -61,6 +63,7 @@ class CrawlMethods(Base):
             refresh=refresh,
             focus=focus,
             warc=output_path(warc) if warc else None,
+            login=Path(login) if login else None,
             jobs=jobs,
         )
         rows = [] if listed is None else list(read_inputs(listed, reading or {}, require_text=False))

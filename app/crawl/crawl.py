@@ -13,12 +13,14 @@ from pagekin.core.errors import UsageError
 from pagekin.core.page import Record, Skip
 from pagekin.core.urls import normalise_url
 from pagekin.crawl.labels import carry_labels
+from pagekin.crawl.logins import logins_for
 from pagekin.crawl.pipeline import Pipeline
 from pagekin.crawl.result import Crawled
 from pagekin.crawl.storing import Storer, check_focus
 from pagekin.crawler.fetch.addresses import starts_in_public
 from pagekin.crawler.fetch.archive import check_archive
 from pagekin.crawler.fetch.fetcher import Fetcher
+from pagekin.crawler.fetch.logins import Logins, read_logins
 from pagekin.crawler.frontier.advice import diagnose
 from pagekin.crawler.frontier.frontier import Frontier, crawl_names
 from pagekin.crawler.frontier.scope import Scope, is_usable
@@ -53,6 +55,7 @@ def crawl(
 ) -> Crawled:
     """Starts or resumes the crawl of these seeds and lists. Without any, resumes each earlier crawl."""
     seeds, result = seeds_from(urls), Crawled()
+    given_logins = read_logins(options.login)
     if options.warc:
         check_archive(Path(options.warc))
     if options.focus:
@@ -76,8 +79,12 @@ def crawl(
             store.catalog.db.explained(),
         ):
             scope = Scope(orjson.loads(name)["seeds"], settings)
+            with store.catalog.db.write():
+                logins = logins_for(frontier, scope, visits, given_logins, settings, result)
+            if logins is None:
+                continue
             _start(store, frontier, scope, visits, settings)
-            _run(store, frontier, scope, settings, result, deadline, progress)
+            _run(store, frontier, scope, logins, settings, result, deadline, progress)
             _report(frontier, settings, result)
     if not (
         result.stored
@@ -158,6 +165,7 @@ def _run(
     store: Store,
     frontier: Frontier,
     scope: Scope,
+    logins: Logins,
     options: CrawlOptions,
     result: Crawled,
     deadline: float,
@@ -168,7 +176,7 @@ def _run(
         spider = Spider(frontier, scope, options, lambda url: url in pages.stored([url]))
     with (
         closing(Storer(store, frontier, spider, options, result)) as storer,
-        closing(Fetcher(options, _is_public_only(store, frontier, options))) as fetcher,
+        closing(Fetcher(options, scope, _is_public_only(store, frontier, options), logins)) as fetcher,
     ):
         Pipeline(db, frontier, spider, fetcher, storer, options, result).run(deadline, progress)
         storer.retire(carry_labels(store.catalog, frontier, result))

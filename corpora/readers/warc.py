@@ -13,6 +13,7 @@ from pagekin.core.urls import is_url, normalise_url
 from pagekin.corpora import streams
 from pagekin.corpora.fields import identified
 from pagekin.corpora.source import Source
+from pagekin.crawler.content_types import holds_html
 from pagekin.crawler.fetch.content_encoding import decompress
 from pagekin.crawler.html.decoding import decode_response
 
@@ -81,10 +82,10 @@ def _page(entry: Any, url: str, place: str, source: Source) -> Record | Skip:
         if media_type == "text/plain":
             declared = "text/plain; charset=utf-8" if entry.rec_type == "conversion" else content_type
             record.page.text = decode_response(body, declared)[0].strip()
-        elif media_type or body.lstrip().startswith(b"<"):
+        elif holds_html(body, content_type):
             record.html, record.content_type = body, content_type
         else:
-            return Skip(place, "It has no content type and is not HTML.", failed=False)
+            return Skip(place, "Its content is not HTML.", failed=False)
         return identified(record)
     except InputError as error:
         return Skip(place, str(error))

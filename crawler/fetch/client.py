@@ -5,7 +5,7 @@ import os
 import string
 from collections.abc import Callable
 from importlib.metadata import version
-from urllib.parse import quote, urljoin
+from urllib.parse import quote
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
@@ -13,14 +13,17 @@ from yarl import URL
 
 from pagekin.core.errors import InputError
 from pagekin.core.limits import MEGABYTE, PAGE_BYTES
-from pagekin.core.urls import normalise_url
+from pagekin.core.urls import join_url, normalise_url
 from pagekin.crawler.fetch.addresses import REFUSED_AS_PRIVATE, addresses_of, is_public, public_socket
 from pagekin.crawler.fetch.content_encoding import ACCEPTED, decompress
+from pagekin.crawler.fetch.cookies import Cookies
+from pagekin.crawler.fetch.logins import Logins
 from pagekin.crawler.options import ROBOT_NAME, CrawlOptions
 from pagekin.crawler.reasons import Reason
 from pagekin.crawler.visit import Response
 
 _REDIRECTS = (301, 302, 303, 307, 308)
+_SECRET = ("Set-Cookie", "Set-Cookie2", "Authentication-Info", "Authorization")
 _STATUS_REASONS = {
     404: Reason.GONE,
     410: Reason.GONE,
@@ -31,8 +34,9 @@ _STATUS_REASONS = {
 
 
 class Client:
-    def __init__(self, options: CrawlOptions, public_only: bool) -> None:
-        self._options, self._public_only = options, public_only
+    def __init__(self, options: CrawlOptions, public_only: bool, logins: Logins) -> None:
+        self._options, self._public_only, self._logins = options, public_only, logins
+        self.cookies = Cookies(logins)
         # aiohttp's own reading of the environment would also send the passwords in ~/.netrc.
         self._proxies = getproxies()
         self._direct = self._session(guarded=public_only)
@@ -76,11 +80,18 @@ class Client:
             if not all(map(is_public, found)):
                 return Response(reason=Reason.PRIVATE)
         session = self._proxied if proxy else self._direct
-        async with session.get(address, headers=headers, proxy=proxy, allow_redirects=False) as answer:
-            response = Response(answer.status, [(str(k), v) for k, v in answer.headers.items()])
+        secrets = dict(login.headers) if (login := self._logins.of(url)) else {}
+        if cookies := self.cookies.header_for(url):
+            secrets["Cookie"] = cookies
+        request = session.get(address, headers=secrets | (headers or {}), proxy=proxy, allow_redirects=False)
+        async with request as answer:
+            self.cookies.keep(url, answer)
+            # Secrets stop here, so that nothing further on can store or print them.
+            shown = [(str(k), v) for k, v in answer.headers.items() if k.title() not in (*_SECRET, *secrets)]
+            response = Response(answer.status, shown, cookies_hash=hash(cookies))
             if answer.status in _REDIRECTS and (location := response.header("location")):
                 escaped = quote(location, string.punctuation, errors="surrogateescape")
-                response.location = normalise_url(urljoin(url, escaped))
+                response.location = normalise_url(join_url(url, escaped))
             elif answer.status == 304 and headers:
                 pass
             elif not 200 <= answer.status < 300:
@@ -116,6 +127,7 @@ class Client:
                 "User-Agent": f"{ROBOT_NAME}/{version('pagekin')} (crawler{contact})",
                 "Accept": "text/html,application/xhtml+xml,*/*;q=0.5",
             },
+            cookie_jar=aiohttp.DummyCookieJar(),
             auto_decompress=False,
             timeout=aiohttp.ClientTimeout(),
             max_field_size=1 << 16,  # security policies make long headers

@@ -6,6 +6,7 @@ from pagekin.core.page import Page, Record, Skip
 from pagekin.core.urls import normalise_url
 from pagekin.crawler.fetch.addresses import starts_in_public
 from pagekin.crawler.fetch.fetcher import Fetcher
+from pagekin.crawler.fetch.logins import read_logins
 from pagekin.crawler.frontier.scope import Scope
 from pagekin.crawler.options import CrawlOptions
 from pagekin.crawler.reading import read_response
@@ -18,7 +19,8 @@ def fetch_record(url: str) -> Record | Skip:
     options = CrawlOptions(delay=0)
     scope = Scope((), options)
     visit = Visit(normalise_url(url), Kind.LISTED)
-    with closing(Fetcher(options, public_only=starts_in_public([visit.url]) is not False)) as fetcher:
+    public_only = starts_in_public([visit.url]) is not False
+    with closing(Fetcher(options, scope, public_only, read_logins(None).for_crawl([visit.url]))) as fetcher:
         while not (refusal := scope.refusal(visit)):
             response = fetcher.submit(visit).result()
             outcome = read_response(visit, response)

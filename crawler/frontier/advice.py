@@ -22,7 +22,7 @@ _REMEDIES = {
     Reason.TIMEOUT: "Try a longer --timeout.",
     Reason.BUSY: f"Try a longer --delay. {_LATER}",
     Reason.SERVER_ERROR: _LATER,
-    Reason.DENIED: "The site may need a login, or turn robots away. Save its pages and use `pagekin add`.",
+    Reason.DENIED: "If the site needs a login, give or renew it with --login. Or it may refuse robots.",
     Reason.GONE: "Check the address.",
     Reason.REDIRECT_LOOP: "Open it in a browser, and start from the address where that ends.",
     Reason.TRAP: "If these are real pages, add --follow-traps with --max-pages.",

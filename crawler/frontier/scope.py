@@ -51,7 +51,8 @@ class Scope:
             return Reason.BAD_URL
         if visit.redirects > MAX_REDIRECTS:
             return Reason.REDIRECT_LOOP
-        if visit.kind is not Kind.LISTED and not self._has_site(site_key(url)):
+        # A site may keep its sitemaps elsewhere. The pages that they list must still be in scope.
+        if visit.kind in (Kind.SEED, Kind.LINK) and not self.has_site(site_key(url)):
             return Reason.OFF_SITE
         if any(pattern.search(url) for pattern in self._exclude):
             return Reason.EXCLUDED
@@ -67,5 +68,5 @@ class Scope:
             return Reason.TRAP
         return None
 
-    def _has_site(self, site: str) -> bool:
+    def has_site(self, site: str) -> bool:
         return site in self._sites or any(fnmatchcase(site, pattern) for pattern in self._site_patterns)

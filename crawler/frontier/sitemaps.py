@@ -13,7 +13,6 @@ from pagekin.core.limits import MEGABYTE
 from pagekin.core.urls import is_url, join_url, normalise_url
 from pagekin.crawler.fetch.content_encoding import decompress
 from pagekin.crawler.frontier.traps import without_tracking
-from pagekin.crawler.visit import Kind, Visit
 
 SITEMAP_BYTES = 50 * MEGABYTE  # the protocol's own limit
 _ENTRIES = ("{*}url", "{*}sitemap", "{*}item", "{*}entry")
@@ -26,14 +25,6 @@ class Sitemap:
     pages: list[str] = field(default_factory=list)
     sitemaps: list[str] = field(default_factory=list)
     lastmods: dict[str, float] = field(default_factory=dict)  # in Unix time, for the URLs that state one
-
-
-def may_be_sitemap(visit: Visit, content_type: str) -> bool:
-    if visit.kind is not Kind.SEED:
-        return visit.kind is Kind.SITEMAP
-    return "html" not in content_type.lower() and (
-        "xml" in content_type or visit.url.endswith((".xml", ".gz"))
-    )
 
 
 def read_sitemap(body: bytes, url: str) -> Sitemap:

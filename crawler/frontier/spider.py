@@ -6,7 +6,7 @@ from pagekin.core.urls import normalise_url
 from pagekin.crawler.frontier import traps
 from pagekin.crawler.frontier.duplicates import DuplicateFilter
 from pagekin.crawler.frontier.frontier import Frontier
-from pagekin.crawler.frontier.scope import Scope, origin_of
+from pagekin.crawler.frontier.scope import Scope, origin_of, site_key
 from pagekin.crawler.options import CrawlOptions
 from pagekin.crawler.reasons import Reason
 from pagekin.crawler.visit import Kind, Outcome, Visit
@@ -81,12 +81,19 @@ class Spider:
         visit, urls, priority = outcome.visit, outcome.sitemaps, 0.0
         if outcome.reason is Reason.SITEMAP:
             priority = _INDEXED_SITEMAP_PRIORITY
+            # Only robots.txt can vouch for a sitemap elsewhere. As links, these are counted and left out.
+            foreign = {url for url in urls if not self._is_near(url, visit.url)}
+            self._add(Visit(url) for url in sorted(foreign))
+            urls = tuple(url for url in urls if url not in foreign)
         elif visit.kind is not Kind.SEED or outcome.target or not self._options.reads_sitemaps:
             return
         elif not urls and (outcome.fingerprint or not outcome.reason):
             urls = (origin_of(visit.url) + "/sitemap.xml",)
         # Nesting counts as redirects do, which ends an endless chain of indexes.
         self._add(Visit(normalise_url(url), Kind.SITEMAP, 0, priority, visit.redirects + 1) for url in urls)
+
+    def _is_near(self, url: str, index_url: str) -> bool:
+        return site_key(url) == site_key(index_url) or self._scope.has_site(site_key(url))
 
     def _add(self, visits: Iterable[Visit]) -> None:
         self._frontier.add(visits, self._scope.refusal)

@@ -11,18 +11,21 @@ from pagekin.core.page import Link
 from pagekin.crawler.html.blocks import HEADINGS, Rendering
 from pagekin.crawler.html.dates import find_date
 from pagekin.crawler.html.decoding import decode_file, decode_response
+from pagekin.crawler.html.directives import read_refresh, robots_directives, script_redirects
 from pagekin.crawler.html.links import Resolver, find_links
 from pagekin.crawler.html.main_text import main_lines
 from pagekin.crawler.html.text import squeeze
 from pagekin.crawler.html.threads import declares_thread
 from pagekin.crawler.html.title import find_title
 from pagekin.crawler.html.tree import REMEDY, Element, build_tree
+from pagekin.crawler.options import ROBOT_NAME
+
+STUB_CHARS = 500  # a page that says more is worth storing, wherever it sends its readers
 
 _UNSEEN_TAGS = (
     *("template", "title", "svg", "select", "datalist", "textarea"),
     *("iframe", "noembed", "rt", "rp", "annotation"),
 )
-_REFRESH = re.compile(r"""[\d. ]++[;, ] *+(?:url *+= *+)?(?:"([^"]*)|'([^']*)|(.*))""", re.IGNORECASE)
 _HOST = re.compile(r"https?://(?:www\.)?([^/:?#]*)")
 
 
@@ -39,6 +42,10 @@ class Parsed:
     robots: frozenset[str] = frozenset()
     script_count: int = 0
     anchors: list[Link] = field(default_factory=list)  # the links, each with its anchor text
+    refresh_seconds: int = 0
+    script_redirects: dict[str, bool] = field(
+        default_factory=dict
+    )  # of a short page: each URL, and if it is sure
 
 
 def parse_html(
@@ -57,6 +64,7 @@ def parse_html(
     body = root.find("body")
     resolver = Resolver(root, url, encoding)
     meta, robots, refresh = _read_meta(root)
+    refresh, seconds = read_refresh(refresh)
     scripts = list(root.iter("script"))
     linked_data = "".join(el.text or "" for el in scripts if el.get("type") == "application/ld+json")
     canonical = next(
@@ -70,7 +78,8 @@ def parse_html(
         links=list(dict(anchors)),
         anchors=anchors,
         refresh=resolver.resolve(refresh) if refresh else "",
-        robots=robots,
+        refresh_seconds=seconds,
+        robots=robots_directives(robots),
         script_count=len(scripts),
     )
     address = url or page.canonical
@@ -85,25 +94,29 @@ def parse_html(
     lines = main_lines(rendering, page.title, bool(page.date), declares_thread(address, meta, linked_data))
     page.text = "\n".join(line.text for line in lines)
     page.headings = "\n".join(line.text for line in lines if line.block.tag in HEADINGS)
+    if links and len(page.text) < STUB_CHARS:
+        code = [body.get("onload", ""), *(el.text or "" for el in scripts)]
+        found = script_redirects(code).items()
+        page.script_redirects = {target: sure for to, sure in found if (target := resolver.resolve(to))}
     return page
 
 
-def _read_meta(root: Element) -> tuple[dict[str, str], frozenset[str], str]:
-    """The first content of each name, the robots directives, and the address to refresh to."""
+def _read_meta(root: Element) -> tuple[dict[str, str], list[str], str]:
+    """The first content of each name, the contents for robots, and the refresh."""
     meta: dict[str, str] = {}
-    robots: set[str] = set()
+    robots = []
     refresh = ""
     for element in root.iter("meta"):
         content = element.get("content")
         if not content:
             continue
-        name = (element.get("name") or element.get("property") or element.get("itemprop") or "").lower()
-        if name in ("robots", "pagekin"):  # a page may address this crawler by name
-            robots.update(content.lower().replace(",", " ").split())
+        name = (
+            (element.get("name") or element.get("property") or element.get("itemprop") or "").strip().lower()
+        )
+        if name in ("robots", ROBOT_NAME):
+            robots.append(content)
         elif name:
             meta.setdefault(name, squeeze(content))
-        elif not refresh and element.get("http-equiv", "").lower() == "refresh":
-            target = _REFRESH.match(content)
-            if target and next(element.iterancestors("noscript"), None) is None:
-                refresh = "".join(target.groups("")).strip()
-    return meta, frozenset(robots), refresh
+        elif not refresh and element.get("http-equiv", "").strip().lower() == "refresh":
+            refresh = content if next(element.iterancestors("noscript"), None) is None else ""
+    return meta, robots, refresh

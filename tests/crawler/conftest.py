@@ -1,1 +1,1 @@
-from support.sites import crawler, serve  # noqa: F401
+from support.sites import certificate, crawler, serve, trusted_tls  # noqa: F401

@@ -1,7 +1,4 @@
 import gzip
-import shutil
-import ssl
-import subprocess
 import time
 
 import pytest
@@ -48,9 +45,13 @@ BAD = {
     "error": (Reply(page("oops"), 500), "server_error"),
     "forbidden": (Reply(page("no"), 403), "http_error"),
     "no location": (Reply(status=302), "http_error"),
-    "bad location": (redirect("http://[oops/"), "bad_url"),
     "loop": (redirect("/bad"), "redirect_loop"),
     "image": (Reply(b"GIF89a", headers={"Content-Type": "image/gif"}), "not_html"),
+    "pdf without a type": (Reply(b"%PDF-1.4\n1 0 obj <p>", headers={"Content-Type": None}), "not_html"),
+    "script without a type": (Reply(b"var a = 1;", headers={"Content-Type": None}), "not_html"),
+    "png as html": (Reply(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR some words"), "not_html"),
+    "zip as html": (Reply(b"PK\x03\x04 word/document.xml"), "not_html"),
+    "json as html": (Reply('{"code": 0, "text": "<p>hello</p>"}'), "not_html"),
     "blank": (Reply(""), "empty"),
 }
 
@@ -65,6 +66,26 @@ def test_a_bad_response_costs_only_its_own_page(serve, crawler, name):
     assert not result.failure
 
 
+@pytest.mark.parametrize(
+    "reply",
+    [
+        Reply(page("新闻"), headers={"Content-Type": None}),
+        Reply(page("新闻") + "\0\x08"),
+        Reply(page("新闻").encode("utf-16")),
+        Reply(gzip.compress(page("新闻").encode()), headers={"Content-Encoding": "x-gzip"}),
+        Reply(page("新闻"), headers={"Content-Type": "application/xhtml+xml"}),
+        Reply("新闻"),
+    ],
+)
+def test_a_page_is_known_however_it_is_sent(serve, crawler, reply):
+    crawler(serve({"/": reply}).url)
+    assert crawler.pages()["/"].text == "新闻"
+
+
+def test_a_redirect_to_no_address_is_counted(serve, crawler):
+    assert crawler(serve({"/": redirect("http://[oops/")}).url).reasons == {"redirect": 1, "bad_url": 1}
+
+
 def test_an_endless_chain_of_redirects_ends(serve, crawler):
     site = serve({"/robots.txt": ""}, default=lambda request: redirect(request.path + "x"))
     result = crawler(site.url)
@@ -77,19 +98,8 @@ def test_bytes_that_are_no_text_in_headers(serve, crawler, tmp_path):
     assert crawler(site.url, warc=tmp_path / "a.warc").added == 1
 
 
-def test_a_cookie_check_is_passed(serve, crawler):
-    check = Reply(status=302, headers={"Location": "/", "Set-Cookie": "seen=1"})
-    replies = iter([check, page("welcome")])
-    assert crawler(serve({"/": lambda request: next(replies)}).url).added == 1
-
-
-@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
-def test_certificates_are_verified(serve, crawler, tmp_path):
-    command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=127.0.0.1 -keyout key -out cert"
-    subprocess.run(command.split(), cwd=tmp_path, check=True, capture_output=True)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(tmp_path / "cert", tmp_path / "key")
-    site = serve({"/": page("secret")}, tls=tls)
+def test_certificates_are_verified(serve, crawler, certificate):
+    site = serve({"/": page("secret")}, tls=certificate[0])
     result = crawler(site.url)
     assert result.reasons == {"bad_certificate": 1} and not site.requests
     assert "SSL_CERT_FILE" in result.advice[0]

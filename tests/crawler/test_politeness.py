@@ -1,10 +1,12 @@
+import re
 import time
 from email.utils import formatdate
 from itertools import pairwise
+from urllib.parse import quote
 
 import pytest
 
-from pagekin.crawler.fetch.robots import header_directives
+from pagekin.crawler.html.directives import robots_directives
 from support.sites import Reply, page, redirect, tree
 
 
@@ -89,7 +91,7 @@ def test_noindex_and_nofollow_in_tags_and_headers(serve, crawler):
     ],
 )
 def test_header_directives_are_told_apart_by_robot(header, applies):
-    assert ("noindex" in header_directives([header])) == applies
+    assert ("noindex" in robots_directives([header])) == applies
 
 
 @pytest.mark.parametrize(("rules", "delay"), [("", 0.1), ("User-agent: *\nCrawl-delay: 0.1", 0)])
@@ -132,3 +134,60 @@ def test_the_user_agent_is_honest(serve, crawler):
     crawler(site.url, contact="https://example.com/bot")
     (agent,) = {headers["User-Agent"] for _, headers, _ in site.requests}
     assert agent.startswith("pagekin/") and "+https://example.com/bot" in agent
+
+
+@pytest.mark.parametrize(
+    "value", ["index, follow, max-image-preview: none", "max-image-preview:none; noarchive"]
+)
+def test_the_value_of_a_directive_is_no_directive(serve, crawler, value):
+    home = page("home", "/a", head=f'<meta name=robots content="{value}">')
+    assert (
+        crawler(serve({"/": Reply(home, headers={"X-Robots-Tag": value}), "/a": page("aa")}).url).added == 2
+    )
+
+
+def test_a_page_that_is_not_modified_may_still_turn_noindex(serve, crawler):
+    site = serve(tree(2) | {"/2": Reply(page("two"), headers={"ETag": '"1"'})})
+    crawler(site.url)
+    site.routes["/2"] = Reply(status=304, headers={"X-Robots-Tag": "noindex"})
+    assert crawler(site.url, refresh=True).retired == 1
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "utf-8"])
+@pytest.mark.parametrize(
+    "spell", [bytes, lambda path: quote(path).encode(), lambda path: quote(path).lower().encode()]
+)
+def test_a_rule_blocks_only_the_path_with_its_very_bytes(serve, crawler, encoding, spell):
+    news, sport = ("/新闻/".encode(encoding), "/体育/".encode(encoding))
+    rules = Reply(b"User-agent: *\nDisallow: " + spell(news))
+    site = serve({"/robots.txt": rules, "/": page("home", quote(news), quote(sport))})
+    crawler(site.url, sitemaps=False)
+    assert site.paths[2:] == [quote(sport)]
+
+
+@pytest.mark.parametrize(
+    ("agent", "obeyed"),
+    [
+        ("Page", False),
+        ("pagekin-news", False),
+        ("pagekin/0.1.0", True),
+        ("PAGEKIN (crawler)", True),
+        ("* # all", True),
+    ],
+)
+def test_a_group_is_ours_only_by_the_whole_name(serve, crawler, agent, obeyed):
+    site = serve(tree(2) | {"/robots.txt": f"User-agent: {agent}\nDisallow: /2"})
+    assert crawler(site.url).added == 2 - obeyed
+
+
+@pytest.mark.skipif(not hasattr(time, "tzset"), reason="cannot set the time zone")
+def test_a_date_without_a_zone_is_in_gmt(serve, crawler, monkeypatch):
+    in_an_hour = time.asctime(time.gmtime(time.time() + 3600))
+    site = serve({"/": Reply(status=503, headers={"Retry-After": in_an_hour})})
+    try:
+        with monkeypatch.context() as patch:
+            patch.setenv("TZ", "CST-8")
+            time.tzset()
+            assert re.search(r"pause of 3[56]\d\d s", crawler(site.url).advice[0])
+    finally:
+        time.tzset()

@@ -1,6 +1,10 @@
 """Web sites on loopback, for crawling."""
 
 import os
+import shutil
+import socket
+import ssl
+import subprocess
 import threading
 import time
 from contextlib import suppress
@@ -67,9 +71,14 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in (
             {"Content-Type": "text/html", "Content-Length": len(body)} | reply.headers
         ).items():
-            self.send_header(name, value)
+            if value is not None:
+                self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body)
+
+    @property
+    def is_https(self):
+        return isinstance(self.connection, ssl.SSLSocket)
 
     def handle(self):
         with suppress(OSError):  # crawlers hang up
@@ -87,10 +96,17 @@ class Site(ThreadingHTTPServer):
     def __init__(self, routes, default=None, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.routes, self.default, self.requests = routes, default or Reply(status=404), []
-        if tls:
-            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.tls = tls
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def finish_request(self, request, address):
+        """With `tls`, the one port speaks both http and https."""
+        with suppress(OSError):
+            if self.tls and request.recv(1, socket.MSG_PEEK) == b"\x16":
+                request = self.tls.wrap_socket(request, server_side=True)
+            with request:
+                super().finish_request(request, address)
 
     @property
     def paths(self):
@@ -115,6 +131,28 @@ def serve(monkeypatch):
     for site in sites:
         site.shutdown()
         site.server_close()
+
+
+@pytest.fixture(scope="session")
+def certificate(tmp_path_factory):
+    """A server's TLS settings for 127.0.0.1, and the file that makes a client trust them."""
+    if not shutil.which("openssl"):
+        pytest.skip("needs openssl to make a certificate")
+    folder = tmp_path_factory.mktemp("tls")
+    command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=127.0.0.1 -keyout key -out cert"
+    command += " -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(folder / "cert", folder / "key")
+    return tls, folder / "cert"
+
+
+@pytest.fixture
+def trusted_tls(certificate, monkeypatch):
+    """aiohttp reads SSL_CERT_FILE only once, when it is imported."""
+    tls, file = certificate
+    monkeypatch.setattr("aiohttp.connector._SSL_CONTEXT_VERIFIED", ssl.create_default_context(cafile=file))
+    return tls
 
 
 class Crawler:
