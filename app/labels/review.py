@@ -5,16 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pagekin.classifier.training.examples import ranks_within
+from pagekin.classifier.teaching.choosing import choose_pages
 from pagekin.core.errors import PagekinError, UsageError
 from pagekin.core.labels import NO_CATEGORY
-from pagekin.indexer.index.counts import snapshot_counts
+from pagekin.indexer.index.counts import TermCounts, snapshot_counts
+from pagekin.indexer.index.snapshot import Snapshot
 from pagekin.labels.labelled import Labelled
 from pagekin.models.freshness import Freshness
+from pagekin.models.pool import unlabelled_rows, within_terms
 from pagekin.models.predicting import load_predictor
 from pagekin.store.store import Store
 
-_POOL_PAGES = 3000  # unlabelled pages scored in the search for unsure ones
+_CANDIDATES, _DECIDED = 3000, 1000  # pages that are compared in choosing what to label
+_TERMS_A_PAGE = 2000  # on average; of longer pages, fewer are read
 Guess = tuple[int, tuple[str, ...], float | None]  # a page's key, predicted labels and confidence
 
 
@@ -35,7 +38,7 @@ class Review:
 
 
 def review(store: Store, limit: int = 20) -> Review:
-    """Without a model there are no suspects, and the pages to label are a spread of the collection."""
+    """Without a model there are no suspects, and the pages to label are typical ones of each subject."""
     if limit < 1:
         raise UsageError("The limit must be at least 1.")
     labelled = Labelled.of(store, store.snapshot())
@@ -77,20 +80,34 @@ def _suspects(store: Store, labelled: Labelled, limit: int) -> list[Guess]:
 
 
 def _worth_labelling(store: Store, labelled: Labelled, limit: int) -> list[Guess]:
-    """The least sure pages of each predicted class in turn, one for each story that has no label."""
-    snapshot, rows = labelled.snapshot, labelled.other_rows()
-    rows = rows[snapshot.column("lengths", rows).any(axis=1)] if len(rows) else rows
-    stories, firsts = np.unique(snapshot.column("stories", rows), return_index=True)
-    rows = rows[firsts[~np.isin(stories, labelled.column("stories"))]]
-    # Shuffled by key, so that labelling one page leaves the others in their order.
-    rows = rows[np.argsort(snapshot.keys[rows] * 2654435761 % (1 << 32))[: max(_POOL_PAGES, limit)]]
-    if not len(rows) or not store.catalog.models.current_key:
-        return [(key, (), None) for key in snapshot.keys[rows[:limit]].tolist()]
-    answers = load_predictor(store).predict(snapshot_counts(snapshot, rows), min_confidence=0)
-    classes = np.unique([labels[:1] or ("",) for labels in answers.labels], return_inverse=True)[1].ravel()
-    turns = ranks_within(classes, answers.confidences)
-    order = np.argsort(answers.confidences + turns / (2 * limit), kind="stable")[:limit].tolist()
-    return [(int(snapshot.keys[rows[n]]), answers.labels[n], float(answers.confidences[n])) for n in order]
+    """One page for each story that nothing was said about. Past the candidates, the order is random."""
+    snapshot, rows = labelled.snapshot, unlabelled_rows(labelled)
+    if not len(rows):
+        return []
+    candidates = _first(snapshot, rows, _CANDIDATES)
+    rows = rows[: max(len(candidates), limit)]
+    labels: list[tuple[str, ...]] = [()] * len(rows)
+    confidences, doubts = [None] * len(rows), np.ones(len(rows))
+    # A label that was given last may not be in the model yet, so it matters most here.
+    newest = labelled.rows[np.argsort(-labelled.given.batches, kind="stable")]
+    inside, outside = (_first(snapshot, part, _DECIDED) for part in (newest, labelled.outside_rows[::-1]))
+    counts = snapshot_counts(snapshot, np.r_[rows, inside, outside])
+    if store.catalog.models.current_key:
+        answers = load_predictor(store).predict(_part(counts, np.arange(len(rows))), min_confidence=0)
+        labels, confidences, doubts = answers.labels, answers.confidences.tolist(), 1 - answers.confidences
+    mapped = _part(counts, np.r_[: len(candidates), len(rows) : len(counts)])
+    is_outside = np.arange(len(inside) + len(outside)) >= len(inside)
+    chosen = choose_pages(mapped, doubts[: len(candidates)], is_outside, limit)
+    order = np.r_[chosen, len(candidates) : len(rows)].tolist()
+    return [(int(snapshot.keys[rows[n]]), labels[n], confidences[n]) for n in order]
+
+
+def _first(snapshot: Snapshot, rows: np.ndarray, count: int) -> np.ndarray:
+    return within_terms(snapshot, rows[:count], count * _TERMS_A_PAGE)
+
+
+def _part(counts: TermCounts, rows: np.ndarray) -> TermCounts:
+    return TermCounts(counts.keys, counts.matrix[rows], counts.sketches[rows])
 
 
 def _items(store: Store, guesses: list[Guess]) -> list[ReviewItem]:

@@ -8,6 +8,7 @@ from pagekin.core.labels import lineage
 from pagekin.indexer.analysis.terms import Field
 from pagekin.indexer.analysis.words import words_for
 from pagekin.indexer.index.counts import snapshot_counts
+from pagekin.indexer.index.snapshot import Snapshot
 from pagekin.labels.labelled import Labelled
 from pagekin.store.store import Store
 
@@ -21,7 +22,8 @@ def read_pool(store: Store, labelled: Labelled) -> Pool | None:
     """None if the unlabelled pages are too few to add anything, and no category depends on them."""
     queries = declared_queries(store, labelled)
     classes = len({*labelled.classes, *queries})
-    rows = within_work(labelled, unlabelled_rows(labelled)[:MOST_PAGES], classes, _MOST_WORK)
+    rows = unlabelled_rows(labelled)[:MOST_PAGES]
+    rows = within_terms(labelled.snapshot, rows, _MOST_WORK // (classes + _CLASS_OVERHEAD))
     enough = max(_FEWEST_PAGES, _FEWEST_A_CLASS * classes, _FEWEST_A_LABEL * len(labelled))
     if classes < 2 or len(rows) < (enough if queries.keys() <= set(labelled.classes) else 1):
         return None
@@ -51,9 +53,9 @@ def unlabelled_rows(labelled: Labelled) -> np.ndarray:
     return rows[np.sort(firsts[~np.isin(stories, decided)])]
 
 
-def within_work(labelled: Labelled, rows: np.ndarray, classes: int, most: int) -> np.ndarray:
-    """The first of these rows, as many as `most` terms times classes allow."""
+def within_terms(snapshot: Snapshot, rows: np.ndarray, most: int) -> np.ndarray:
+    """The first of these rows, until they hold `most` terms."""
     if not len(rows):
         return rows
-    terms = labelled.snapshot.column("lengths", rows)[:, Field.TEXT].astype(np.int64) + _PAGE_OVERHEAD
-    return rows[terms.cumsum() * (classes + _CLASS_OVERHEAD) <= most]
+    terms = snapshot.column("lengths", rows)[:, Field.TEXT].astype(np.int64) + _PAGE_OVERHEAD
+    return rows[terms.cumsum() - terms < most]
