@@ -121,8 +121,8 @@ MENU = "<div>" + "".join(f'<a href="/{n}">Section number {n} of our site</a> ' f
     [
         "<title>404 页面不存在</title><p>404 页面不存在 /news/12.html</p>",
         "<p>404 页面不存在：/news/12.html</p>",
-        f"<title>山谷网</title>{MENU}<div><h2>很抱歉，您访问的页面不存在或已被删除！</h2><p>请检查您的网址。</p></div>",
-        "<title>提示信息</title><p>该文章已被删除，3 秒后返回首页</p><meta http-equiv=refresh content='3;url=/'>",
+        f"{MENU}<div><h2>很抱歉，您访问的页面不存在或已被删除！</h2><p>请检查您的网址。</p></div>",
+        "<title>提示信息</title><p>该文章已被删除，即将返回</p><meta http-equiv=refresh content='3;url=/'>",
         "<p>找不到網頁</p>",
         "<title>Acme</title><p>The requested URL /news/12.html was not found on this server.</p>",
         f"<title>Page not found - Acme</title>{MENU}<p>It may have been moved. Try the search box.</p>",
