@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from pagekin import Collection
+from support.topics import topic_pages
 from support.wide_topics import TOPICS, first_of_each, partly_labelled, wide_pages
 
 SKEWED = wide_pages({"apple": 300, "boat": 60, "comet": 40, "drum": 30})
@@ -28,14 +29,21 @@ def test_a_topic_with_no_label_comes_first_with_or_without_a_model(tmp_path):
     assert asked(collection, EVEN, 2) == {"drum": 2}
 
 
-@pytest.mark.parametrize("with_model", [False, True])
-def test_pages_like_those_outside_the_categories_leave_the_queue(tmp_path, with_model):
+def test_pages_like_those_outside_the_categories_leave_the_queue_at_once(tmp_path):
+    pages = topic_pages({"apple": 300, "boat": 60, "comet": 60})
+    collection = partly_labelled(tmp_path / "c", pages, first_of_each(pages, {"boat": 3, "comet": 3}))
+    assert asked(collection, pages, 20)["apple"] >= 8
+    collection.label(none=True, pages=[page["id"] for page in first_of_each(pages, {"apple": 3})])
+    assert asked(collection, pages, 20)["apple"] <= 2
+
+
+def test_training_takes_a_whole_subject_that_is_outside_the_categories_off_the_queue(tmp_path):
     collection = partly_labelled(tmp_path / "c", SKEWED, first_of_each(SKEWED, dict.fromkeys(TOPICS[1:], 3)))
-    if with_model:
-        collection.train()
-    assert asked(collection, SKEWED, 20)["apple"] >= 8
-    collection.label(none=True, pages=[page["id"] for page in first_of_each(SKEWED, {"apple": 3})])
-    assert asked(collection, SKEWED, 20)["apple"] <= 2
+    collection.train()
+    assert asked(collection, SKEWED, 20)["apple"] >= 15
+    collection.label(none=True, pages=[page["id"] for page in first_of_each(SKEWED, {"apple": 10})])
+    collection.train()
+    assert asked(collection, SKEWED, 20)["apple"] <= 5
 
 
 def test_a_longer_list_starts_with_the_shorter_and_names_each_page_once(tmp_path, monkeypatch):
