@@ -8,6 +8,9 @@ one character; these sets are in UTF-8 or, failing that, GB18030.
 
 Speed is processor time on one core, the best of two passes. pagekin starts from the bytes and also reads the
 title, date and other fields; trafilatura, with its defaults, is given the decoded text.
+
+These sets have no true titles or dates, so the last rows only count how often pagekin agrees with a peer:
+with trafilatura on a title's letters and digits, and with htmldate on the day of publication.
 """
 
 import json
@@ -97,3 +100,24 @@ def run(data: Path) -> Iterator[Row]:
             f"{speed:.0f}, {speed / peer_speed:.1f}x trafilatura's {peer_speed:.0f}",
             "4x",
         )
+        yield from _fields_against_peers(name, decoded)
+
+
+def _fields_against_peers(name: str, pages: Sequence[str]) -> Iterator[Row]:
+    import htmldate
+    import trafilatura
+
+    ours = [parse_html(page, links=False) for page in pages]
+    peer_dates, peer_speed = timed(lambda page: htmldate.find_date(page, original_date=True) or "", pages)
+    both = [(own.date, peer) for own, peer in zip(ours, peer_dates, strict=True) if own.date and peer]
+    yield Row(
+        f"Dates on {name}",
+        f"{sum(bool(own.date) for own in ours)} of {len(pages)} pages (htmldate {sum(map(bool, peer_dates))}, "
+        f"at {peer_speed:.0f} pages a second); {sum(a == b for a, b in both)} of {len(both)} agree",
+        "",
+    )
+    peer_titles = [trafilatura.extract_metadata(page, extensive=False).title or "" for page in pages]
+    same = sum(
+        TOKEN.findall(own.title) == TOKEN.findall(peer) for own, peer in zip(ours, peer_titles, strict=True)
+    )
+    yield Row(f"Titles on {name}", f"{same} of {len(pages)} agree with trafilatura's", "")

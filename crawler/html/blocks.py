@@ -9,7 +9,7 @@ from lxml import etree
 
 from pagekin.crawler.html import boilerplate
 from pagekin.crawler.html.boilerplate import ASIDE, COMMENTS, HIDDEN, NAME_CHARS, PLAIN, Pruner
-from pagekin.crawler.html.text import squeeze
+from pagekin.crawler.html.text import keep_indents, squeeze
 from pagekin.crawler.html.tree import Element
 
 HEADINGS = frozenset(["h1", "h2", "h3", "h4", "h5", "h6"])
@@ -38,6 +38,7 @@ class Block:
     css_class: str  # of the nearest container that has one: text in one class plays one part on the page
     kind: int  # the highest kind among it and its ancestors
     start: int
+    is_preformatted: bool = False
     end: int = 0
 
 
@@ -97,7 +98,12 @@ class Rendering:
                     outer.append(block)
                     css_class = classes if classes and tag in CONTAINERS else block.css_class
                     block = Block(
-                        element, tag, css_class, kind if kind > block.kind else block.kind, len(self.lines)
+                        element,
+                        tag,
+                        css_class,
+                        kind if kind > block.kind else block.kind,
+                        len(self.lines),
+                        block.is_preformatted or tag in _PREFORMATTED,
                     )
                 text = element.text
             else:
@@ -113,14 +119,14 @@ class Rendering:
                 elif element is link:
                     link = None
                 text = element.tail
-            if text and (pieces or not text.isspace()):
+            if text and (pieces or block.is_preformatted or not text.isspace()):
                 pieces.append(text)
                 if link is not None:
                     link_pieces.append(text)
 
     def _kind_if_kept(self, element: Element, kind: int, is_block: bool, block: Block) -> int | None:
         """None to leave out an element that is named like boilerplate, else the kind that it keeps."""
-        if self._pruner is None or block.tag in _PREFORMATTED:
+        if self._pruner is None or block.is_preformatted:
             return PLAIN
         if kind == COMMENTS:
             return PLAIN if self._pruner.holds_headline(element) else kind
@@ -135,16 +141,14 @@ class Rendering:
     def _end_line(self, block: Block) -> None:
         text = "".join(self._pieces)
         self._pieces.clear()
-        if block.tag in _PREFORMATTED:
-            text = "\n".join(filter(None, map(squeeze, text.splitlines())))
-        else:
-            text = squeeze(text)
+        words = squeeze(text)
         linked = 0
         if self._link_pieces:
             linked = len(squeeze("".join(self._link_pieces)).encode())
             self._link_pieces.clear()
-        if text:
-            self.lines.append(Line(text, len(text.encode()), linked, block))
+        if words:
+            shown = keep_indents(text) if block.is_preformatted else words
+            self.lines.append(Line(shown, len(words.encode()), linked, block))
 
     def _join_cells(self, row: Block) -> None:
         """A row of data is one line. A row that lays out the page stays as it is."""

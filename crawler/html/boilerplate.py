@@ -99,6 +99,11 @@ def kind_of_attribute(element: Element, name: str) -> int:
     return HIDDEN if name == "hidden" or _HIDDEN_STYLE.search(value) else PLAIN
 
 
+def is_hidden(element: Element) -> bool:
+    kinds = [kind_of_attribute(element, name) for name in HINT_ATTRIBUTES.intersection(element.keys())]
+    return HIDDEN in (kind_of_names(element.get("class", "")[:NAME_CHARS]), *kinds)
+
+
 class Pruner:
     """Decides whether an element that is named like boilerplate is left out, since names can mislead."""
 

@@ -11,9 +11,7 @@ _ENCODINGS = (
 )
 # Enough to tell by. One damaged byte in the sample rules out the true encoding, so it is no longer.
 _SAMPLE = re.compile(rb"(?:[\0-\x7f]*+[\x80-\xff]){400}")
-_MARKUP = re.compile(
-    rb"([\1-\x7f]{20})(?:[\1-\x7f]{2})++"
-)  # would drown the sample; pairs keep UTF-16 in step
+_MARKUP = re.compile(rb"[\1-\x7f]{22,}+")  # would drown the sample
 _NOT_WESTERN = re.compile(rb"(?:([\x80-\xff])(?!\1)){5}")  # five accented letters or signs in a row
 
 
@@ -35,8 +33,13 @@ def encoding_of(body: bytes) -> str:
     """The name of the codec that reads a file, or its first part. Raises InputError if none fits."""
     import chardet
 
-    sample = _MARKUP.sub(rb"\1", start[0] if (start := _SAMPLE.match(body)) else body)
+    sample = _MARKUP.sub(_shortened, start[0] if (start := _SAMPLE.match(body)) else body)
     found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
     if found == "cp1252" and b"\0" not in body and _NOT_WESTERN.search(body):
         raise InputError("Its encoding cannot be told. Save it as UTF-8, or name it with --encoding.")
     return found or "utf-8"
+
+
+def _shortened(run: re.Match[bytes]) -> bytes:
+    """It loses an even number of bytes, which keeps UTF-16 in step."""
+    return run[0][:20] + run[0][len(run[0]) & ~1 :]

@@ -1,23 +1,25 @@
 """From HTML to a page's fields: the one entry to this package."""
 
-import re
 from dataclasses import dataclass, field
+from itertools import islice
 
 from lxml import etree
 
 from pagekin.core.errors import InputError
 from pagekin.core.limits import MEGABYTE, PAGE_BYTES
 from pagekin.core.page import Link
-from pagekin.crawler.html.blocks import HEADINGS, Rendering
+from pagekin.core.urls import host_of
+from pagekin.crawler.html.blocks import HEADINGS, Line, Rendering
 from pagekin.crawler.html.dates import find_date
 from pagekin.crawler.html.decoding import decode_file, decode_response
 from pagekin.crawler.html.directives import read_refresh, robots_directives, script_redirects
+from pagekin.crawler.html.embedded import hidden_article, json_headline
 from pagekin.crawler.html.links import Resolver, find_links
 from pagekin.crawler.html.main_text import main_lines
 from pagekin.crawler.html.text import squeeze
 from pagekin.crawler.html.threads import declares_thread
-from pagekin.crawler.html.title import find_title
-from pagekin.crawler.html.tree import REMEDY, Element, build_tree
+from pagekin.crawler.html.title import find_site_names, find_title, headline_instead
+from pagekin.crawler.html.tree import REMEDY, Element, build_tree, remove
 from pagekin.crawler.options import ROBOT_NAME
 
 STUB_CHARS = 500  # a page that says more is worth storing, wherever it sends its readers
@@ -26,7 +28,7 @@ _UNSEEN_TAGS = (
     *("template", "title", "svg", "select", "datalist", "textarea"),
     *("iframe", "noembed", "rt", "rp", "annotation"),
 )
-_HOST = re.compile(r"https?://(?:www\.)?([^/:?#]*)")
+_MOST_TEMPLATES = 20
 
 
 @dataclass(slots=True)
@@ -43,9 +45,8 @@ class Parsed:
     script_count: int = 0
     anchors: list[Link] = field(default_factory=list)  # the links, each with its anchor text
     refresh_seconds: int = 0
-    script_redirects: dict[str, bool] = field(
-        default_factory=dict
-    )  # of a short page: each URL, and if it is sure
+    # Where the scripts of a short page may send its readers, and whether they surely do.
+    script_redirects: dict[str, bool] = field(default_factory=dict)
 
 
 def parse_html(
@@ -59,21 +60,22 @@ def parse_html(
         raise InputError(f"the page is larger than {PAGE_BYTES // MEGABYTE} MB; {REMEDY}")
     encoding = "utf-8"
     if isinstance(html, bytes):
-        html, encoding = decode_file(html) if content_type is None else decode_response(html, content_type)
+        text, encoding = decode_file(html) if content_type is None else decode_response(html, content_type)
+        if encoding != "utf-8" or "\ufffd" in text:  # else lxml can take the bytes as they are
+            html = text
     root = build_tree(html)
     body = root.find("body")
     resolver = Resolver(root, url, encoding)
     meta, robots, refresh = _read_meta(root)
     refresh, seconds = read_refresh(refresh)
-    scripts = list(root.iter("script"))
-    linked_data = "".join(el.text or "" for el in scripts if el.get("type") == "application/ld+json")
+    scripts = [(el.get("type", "").strip().lower(), el.text or "") for el in root.iter("script")]
+    remove(body, "script", "style")
     canonical = next(
         (el.get("href") for el in root.iter("link") if el.get("rel", "").lower() == "canonical"), ""
     )
-    etree.strip_elements(body, "script", "style", with_tail=False)
     anchors = find_links(root, resolver) if links else []
     page = Parsed(
-        description=meta.get("description") or meta.get("og:description", ""),
+        description=squeeze(meta.get("description", "")) or squeeze(meta.get("og:description", "")),
         canonical=resolver.resolve(canonical) if canonical else "",
         links=list(dict(anchors)),
         anchors=anchors,
@@ -82,23 +84,43 @@ def parse_html(
         robots=robots_directives(robots),
         script_count=len(scripts),
     )
-    address = url or page.canonical
-    host = _HOST.match(address)
-    page.title = find_title(root, meta, host[1] if host else "")
+    _read_content(page, root, url or page.canonical, meta, scripts)
+    if links and len(page.text) < STUB_CHARS:
+        found = script_redirects([body.get("onload", ""), *(text for _, text in scripts)]).items()
+        page.script_redirects = {target: sure for to, sure in found if (target := resolver.resolve(to))}
+    return page
 
-    etree.strip_elements(body, *_UNSEEN_TAGS, with_tail=False)
-    page.date = find_date(body, meta, linked_data, page.title, address)
+
+def _read_content(
+    page: Parsed, root: Element, url: str, meta: dict[str, str], scripts: list[tuple[str, str]]
+) -> None:
+    """Sets the title, date, text and headings. `scripts` holds the type and text of each."""
+    body, sources = root.find("body"), [text for _, text in scripts]
+    linked_data = "".join(text for kind, text in scripts if kind == "application/ld+json")
+    site_names = find_site_names(meta, host_of(url).removeprefix("www."))
+    page.title = find_title(root, meta, site_names)
+    templates = [text for kind, text in scripts if kind.endswith(("template", "html"))] + [
+        el.text or "" if el.tag == "textarea" else etree.tostring(el, encoding="unicode", with_tail=False)
+        for el in islice(body.iter("template", "textarea"), _MOST_TEMPLATES)
+    ]
+    remove(body, *_UNSEEN_TAGS)
     rendering = Rendering(body, prune=True)
     if not rendering.lines:
         rendering = Rendering(body, prune=False)
-    lines = main_lines(rendering, page.title, bool(page.date), declares_thread(address, meta, linked_data))
+    is_thread = declares_thread(url, meta, linked_data)
+
+    def read() -> list[Line]:
+        page.date = find_date(body, meta, linked_data, sources, page.title, url)
+        return main_lines(rendering, page.title, bool(page.date), is_thread)
+
+    lines = read()
+    declared = [meta.get("og:title", ""), meta.get("articletitle", ""), json_headline(linked_data)]
+    if headline := headline_instead(page.title, body, lines, declared, site_names):
+        page.title = headline
+        lines = read()
+    lines = hidden_article(lines, page.title, body, linked_data, sources, templates) or lines
     page.text = "\n".join(line.text for line in lines)
     page.headings = "\n".join(line.text for line in lines if line.block.tag in HEADINGS)
-    if links and len(page.text) < STUB_CHARS:
-        code = [body.get("onload", ""), *(el.text or "" for el in scripts)]
-        found = script_redirects(code).items()
-        page.script_redirects = {target: sure for to, sure in found if (target := resolver.resolve(to))}
-    return page
 
 
 def _read_meta(root: Element) -> tuple[dict[str, str], list[str], str]:
@@ -116,7 +138,7 @@ def _read_meta(root: Element) -> tuple[dict[str, str], list[str], str]:
         if name in ("robots", ROBOT_NAME):
             robots.append(content)
         elif name:
-            meta.setdefault(name, squeeze(content))
+            meta.setdefault(name, content)
         elif not refresh and element.get("http-equiv", "").strip().lower() == "refresh":
             refresh = content if next(element.iterancestors("noscript"), None) is None else ""
     return meta, robots, refresh

@@ -1,6 +1,7 @@
 """An element's text, and its size."""
 
 import re
+from itertools import islice
 
 from lxml import etree
 
@@ -8,7 +9,7 @@ from pagekin.crawler.html.tree import Element
 
 _WRAP_IN_HAN = re.compile(r"(?<=[\u3001-\u9fff\uff01-\uff5e])[ \t\r]*\n\s*(?=[\u3001-\u9fff\uff01-\uff5e])")
 _UNSEEN = re.compile(r"[\0-\x1f\x7f-\x9f\xad\u200b\ufeff\ufffe\uffff]")
-_LINK_TEXTS = etree.XPath("descendant::text()[ancestor::a]", smart_strings=False)
+_UNSEEN_IN_CODE = re.compile(rf"(?!\t){_UNSEEN.pattern}")
 
 
 def squeeze(text: str) -> str:
@@ -18,6 +19,17 @@ def squeeze(text: str) -> str:
         text = _WRAP_IN_HAN.sub("", text)
     text = " ".join(text.split())
     return text if text.isprintable() else " ".join(_UNSEEN.sub("", text).split())
+
+
+def keep_indents(text: str) -> str:
+    """Preformatted text without its empty lines."""
+    lines = (line if line.isprintable() else _UNSEEN_IN_CODE.sub("", line) for line in text.splitlines())
+    return "\n".join(filter(None, (line.replace("\xa0", " ").rstrip() for line in lines)))
+
+
+def opening_text(element: Element, chars: int) -> str:
+    """The start of an element's text, which is quick to read however much the element holds."""
+    return squeeze("".join(islice(element.itertext(), 10))[: 20 * chars])[:chars]
 
 
 def all_text(element: Element) -> str:
@@ -31,4 +43,10 @@ def text_bytes(element: Element) -> int:
 
 
 def link_bytes(element: Element) -> int:
-    return sum(len(text.strip().encode()) for text in _LINK_TEXTS(element))
+    if element.tag == "a" or next(element.iterancestors("a"), None) is not None:
+        return text_bytes(element)
+    size, walk = 0, etree.iterwalk(element, events=("start",), tag="a")
+    for _, link in walk:
+        size += text_bytes(link)
+        walk.skip_subtree()
+    return size

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from itertools import islice
 from typing import TypeAlias
 
 from lxml import etree
@@ -18,15 +19,17 @@ MAX_ATTRIBUTES = 1_000  # on one tag: libxml2 takes quadratic time over them
 REMEDY = "split or simplify the page, or give its text instead"
 
 _KEPT_DEPTH = 200  # of a page that is too deep for lxml; wrappers below this are dissolved
-_ALWAYS_QUICK_BYTES = 1 << 18  # less markup than this is soon parsed, whatever it holds
+_ALWAYS_QUICK_WORDS = 1 << 16  # markup with fewer is soon parsed, whatever it holds
+_IS_WORD_BYTE = bytes(byte not in b" \t\r\n\f/>\"'" for byte in range(256))
+_MOST_REMOVED = 200
 _NOFRAMES = re.compile(r"(</?)noframes", re.IGNORECASE)
 _HEAD_TAGS = frozenset(["title", "meta", "link", "base", "script", "style", "noscript", "template"])
 
 
-def build_tree(html: str) -> Element:
-    """The `html` element. Its one `body` holds all that a browser would show."""
-    markup = html.encode(errors="ignore").replace(b"\0", b"")
-    if len(markup) > _ALWAYS_QUICK_BYTES:
+def build_tree(html: str | bytes) -> Element:
+    """The `html` element of text or sound UTF-8. Its one `body` holds all that a browser would show."""
+    markup = (html if isinstance(html, bytes) else html.encode(errors="ignore")).replace(b"\0", b"")
+    if len(markup) > 4 * _ALWAYS_QUICK_WORDS and _count_words(markup) > _ALWAYS_QUICK_WORDS:
         etree.fromstring(markup, _parser(_LimitChecker()))
     parser = _parser()
     root = etree.fromstring(markup, parser)
@@ -39,6 +42,23 @@ def build_tree(html: str) -> Element:
         # Its content is parsed as raw text, yet it is all that a page of frames says.
         return build_tree(_NOFRAMES.sub(r"\1noscript", markup.decode()))
     return _gather_body(root)
+
+
+def remove(root: Element, *tags: str) -> None:
+    """Takes out these elements with what they hold."""
+    if next(islice(root.iter(*tags), _MOST_REMOVED, None), None) is None:
+        etree.strip_elements(root, *tags, with_tail=False)
+    else:  # lxml would join the pieces of text between them in quadratic time, so they stay, but empty
+        for element in reversed(list(root.iter(*tags))):
+            element.clear(keep_tail=True)
+
+
+def _count_words(markup: bytes) -> int:
+    """A quick upper bound on the number of tags and attributes."""
+    import numpy as np
+
+    in_word = np.frombuffer(markup.translate(_IS_WORD_BYTE), bool)
+    return int(np.count_nonzero(in_word[:-1] > in_word[1:]))
 
 
 def _parser(target: object = None) -> etree.HTMLParser:
@@ -96,10 +116,10 @@ def _flattened(markup: bytes) -> bytes:
 
 def _gather_body(root: Element) -> Element:
     """libxml2 leaves content in the head, after the body and after `</html>`; browsers show it all."""
-    body = root.find("body")
+    body = next(root.iterchildren("body"), None)
     if body is None:
         body = etree.SubElement(root, "body")
-    for element in reversed(root.findall("head/*")):
+    for element in reversed([el for head in root.iterchildren("head") for el in head]):
         if element.tag not in _HEAD_TAGS:
             body.insert(0, element)
     if body.tail and not body.tail.isspace():

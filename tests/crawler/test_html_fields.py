@@ -102,3 +102,91 @@ def test_a_query_is_sent_in_the_encoding_of_the_page(encoding, query):
 def test_quick_resolving_agrees_with_plain_joining(url, start, parts):
     address = start + "".join(parts)
     assert parse_html(f'<a href="{escape(address)}">a</a>', url).links == [join_url(url, address)]
+
+
+HEADLINE = "河水淹没了山谷里的老磨坊和渡口"
+STORY = "<p>河水再次上涨，渡船上的工人把沙袋从码头运到老磨坊，一直忙到天黑才回家。</p>" * 2
+ENGLISH = "<p>The river rose again, and the ferry crew carried sandbags from the quay to the old mill.</p>"
+
+
+@pytest.mark.parametrize(
+    "title", ["山谷新闻网", "山谷市人民政府门户网站", "社会频道_山谷网", "今日山谷", "Courier"]
+)
+@pytest.mark.parametrize(
+    "top",
+    [
+        f"<h1>{HEADLINE}</h1>",
+        f"<header><h2>{HEADLINE}</h2></header><p>来源：本站</p>",
+        f'<h1><a href="/">山谷</a></h1><div class="news_title">{HEADLINE}</div>',
+        f'<meta property="og:title" content="{HEADLINE}">',
+    ],
+)
+def test_the_headline_replaces_a_title_that_only_names_the_site(title, top):
+    page = parse_html(f'<title>{title}</title><div class="a">{top}<div class="b">{STORY}</div></div>', URL)
+    assert page.title == HEADLINE and HEADLINE not in page.text
+
+
+def test_the_name_of_the_site_may_be_a_heading_too():
+    html = f"<title>山谷新闻网</title><h1>山谷新闻网</h1><h2>{HEADLINE}</h2>{STORY}"
+    assert parse_html(html).title == HEADLINE
+
+
+@pytest.mark.parametrize(
+    ("title", "content"),
+    [
+        ("Pumps", f"<h1>Pumps</h1><h2>Installing one in a cellar</h2>{ENGLISH}"),
+        ("Pumps", f"<h2>Installing one in a cellar</h2>{ENGLISH}<h2>Repairs</h2>{ENGLISH}"),
+        ("Ann Lee's home page", f"<h1>Ann Lee, professor of hydraulics</h1>{ENGLISH}"),
+        (
+            "Why the mill was lost to the flood",
+            f"<h1>A long and wet week for the valley's ferry crew</h1>{ENGLISH}",
+        ),
+        ("社会频道", f'<div><h2><a href="/1">{HEADLINE}</a></h2>{STORY}</div>' * 3),
+    ],
+)
+def test_a_title_of_its_own_stays(title, content):
+    assert parse_html(f'<title>{title}</title><div class="a">{content}</div>').title == title
+
+
+@pytest.mark.parametrize("headline", [HEADLINE, "Notes on the pump's motor", "水泵 V2"])
+def test_a_date_follows_a_headline_that_the_title_repeats_with_a_suffix(headline):
+    html = (
+        f"<title>{headline}-Heron-QX.NET</title><p>2030-01-01</p><h1>{headline}</h1><p>发表于2024-05-14</p>"
+    )
+    page = parse_html(html)
+    assert (page.title, page.date) == (headline, "2024-05-14")
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "<script>var createTime='2024-05-14 09:30';</script>",
+        '<script>state = {"now": "2030-01-01", "publish_time": 1715679000000}</script>',
+        '<script>self.push("{\\"createdAt\\":\\"2024-05-14T09:30:00Z\\"}")</script>',
+        '<meta itemprop="dateUpdate" content="2024-05-14 09:30:00">',
+        '<meta name="dateModified" content="2030-01-01"><meta name="PubTime" content="2024/5/14">',
+        '<meta property="og:url" content="https://e.example/2024/05/14/flood">',
+        "<p>发布时间：<b>2024年5月14日</b></p>",
+        "<p>Posted on May 14, 2024 by Ann</p>",
+        '<span class="post-date" title="2024-05-14">3 days ago</span>',
+    ],
+)
+def test_a_date_is_found_wherever_the_page_keeps_it(place):
+    today = '<div class="date">今天是2030年1月1日</div>' + "<a href=/>A link in the menu</a>" * 3
+    assert parse_html(f"<title>Flood</title>{today}<h1>Flood</h1>{ENGLISH * 3}{place}").date == "2024-05-14"
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "<p>报名日期：2024年5月14日</p><p>© 2024</p>",
+        "<script>var expires = '2024-05-14'</script><img src='/2024/05/14/a.png'>",
+        '<ul><li><a href="/b">Another story</a><span class="date">2024-05-14</span></li></ul>',
+    ],
+)
+def test_another_thing_s_date_is_not_the_page_s(place):
+    assert parse_html(f"<title>Flood</title><h1>Flood</h1>{ENGLISH * 3}{place}").date == ""
+
+
+def test_a_byte_order_mark_is_no_text():
+    assert parse_html("\ufeff<title>水</title><p>河".encode(), URL, "text/html").text == "河"

@@ -1,3 +1,6 @@
+import json
+from html import escape
+
 import pytest
 
 from pagekin.crawler.html.parse import parse_html
@@ -116,3 +119,54 @@ def test_a_page_with_text_never_comes_out_empty(html):
 def test_lines_break_as_in_a_browser():
     html = "<p>河水\n  上涨 a\nb<b>c</b>&shy;d<br>e&nbsp;f</p><div>g<div>h</div>i</div>"
     assert lines(html) == ["河水上涨 a bcd", "e f", "g", "h", "i"]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def pump():\n    if wet:\n\t\tstart(a,  b)",
+        '<b>def</b> pump():<br>    <b>if</b> wet:<br>\t\t<span class="comment">start(a,  b)</span>',
+        "<div>def pump():</div><div>&nbsp;&nbsp;&nbsp;&nbsp;if wet:</div><div>\t\t<b>start</b>(a,  b)</div>",
+    ],
+)
+def test_code_keeps_its_indents(code):
+    html = site(f"<h1>Flood</h1>{paragraphs(ENGLISH)}<pre><code>{code}\n</code></pre>")
+    assert lines(html) == [*ENGLISH, "def pump():", "    if wet:", "\t\tstart(a,  b)"]
+
+
+def as_data(value):
+    return json.dumps(value).replace("</", "<\\/")
+
+
+HELD = {
+    "JSON-LD": '<script type="application/ld+json">{}</script>'.format(
+        as_data({"@graph": [{"@type": "NewsArticle", "articleBody": "\n".join(CHINESE[:3])}]})
+    ),
+    "JSON": f'<script type="application/json">{as_data({"content": paragraphs(CHINESE[:3])})}</script>',
+    "variable": "<script>var articleHtml = '{}';</script>".format(
+        paragraphs(CHINESE[:3]).replace("<", "\\x3c")
+    ),
+    "template": f"<template>{paragraphs(CHINESE[:3])}</template>",
+    "script template": f'<script type="text/template">{paragraphs(CHINESE[:3])}</script>',
+    "textarea": f'<textarea style="display:none">{escape(paragraphs(CHINESE[:3]))}</textarea>',
+    "hidden": f'<div style="display:none">{paragraphs(CHINESE[:3])}</div>',
+    "noscript": f"<noscript>{paragraphs(CHINESE[:3])}</noscript>",
+}
+
+
+@pytest.mark.parametrize("name", HELD)
+@pytest.mark.parametrize(
+    "shell", ["<p>加载中</p>{}", '<div id="app"></div>{}', site("<h1>Flood</h1>Loading...{}")]
+)
+def test_an_article_that_waits_for_a_script_is_read(name, shell):
+    assert lines(shell.format(HELD[name])) == CHINESE[:3]
+
+
+@pytest.mark.parametrize("name", HELD)
+def test_what_a_page_shows_comes_before_what_it_holds(name):
+    assert lines(site(f"<h1>Flood</h1>{paragraphs(ENGLISH)}<p>Loading...</p>{HELD[name]}"))[:8] == ENGLISH
+
+
+@pytest.mark.parametrize("tag", ["script", "style", "rt", "svg"])
+def test_many_unseen_elements_leave_the_text_whole(tag):
+    assert parse_html("<p>" + f"ab<{tag}>x</{tag}>" * 5000).text == "ab" * 5000
