@@ -112,7 +112,7 @@ def _fields_against_peers(name: str, pages: Sequence[str]) -> Iterator[Row]:
     both = [(own.date, peer) for own, peer in zip(ours, peer_dates, strict=True) if own.date and peer]
     yield Row(
         f"Dates on {name}",
-        f"{sum(bool(own.date) for own in ours)} of {len(pages)} pages (htmldate {sum(map(bool, peer_dates))}, "
+        f"{sum(bool(own.date) for own in ours)} of {len(pages)} (htmldate {sum(map(bool, peer_dates))}, "
         f"at {peer_speed:.0f} pages a second); {sum(a == b for a, b in both)} of {len(both)} agree",
         "",
     )
