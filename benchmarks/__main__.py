@@ -15,6 +15,7 @@ NAMES = (
     "extraction",
     "crawl",
     "search",
+    "relevance",
     "web",
     "scale",
     "methods",

@@ -1,4 +1,4 @@
-"""`search`, and the pages that a query picks out for other jobs."""
+"""`search`, `complete`, and the pages that a query picks out for other jobs."""
 
 import threading
 from collections.abc import Iterator, Sequence
@@ -6,17 +6,23 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from pagekin.browse.facets import with_named_facets
+from pagekin.browse.synonyms import synonyms_of
 from pagekin.core.errors import UsageError
 from pagekin.indexer.analysis.words import words_for
-from pagekin.indexer.search.clauses import Clause
+from pagekin.indexer.index.snapshot import Snapshot
+from pagekin.indexer.search.completion import completions
 from pagekin.indexer.search.facets import LabelFacets
 from pagekin.indexer.search.parsing import parse
-from pagekin.indexer.search.results import SORTS, SOURCES, Hit, Results
+from pagekin.indexer.search.periods import period
+from pagekin.indexer.search.query import Query
+from pagekin.indexer.search.results import MATCHES, SORTS, SOURCES, Completion, Hit, Results
 from pagekin.indexer.search.scoring import damage_explained
-from pagekin.indexer.search.snippets import Highlighter
-from pagekin.indexer.search.view import IndexView, View
+from pagekin.indexer.search.snippets import Highlighter, Snippet
+from pagekin.indexer.search.view import IndexView, Listed, Ticks, View
 from pagekin.store.store import Store
 
+MAX_COMPLETIONS = 100
 _preparing = threading.Lock()  # after a change, one thread makes the new view and the rest wait for it
 
 
@@ -24,43 +30,67 @@ def search(
     store: Store,
     query: str = "",
     *,
+    match: str = "auto",
+    plain: bool = False,
     categories: Sequence[str] = (),
     sites: Sequence[str] = (),
     sources: Sequence[str] = (),
+    facets: Ticks | None = None,
+    after: str | None = None,
+    before: str | None = None,
     sort: str = "relevance",
     limit: int = 10,
     offset: int = 0,
     fold: bool = True,
     snippets: bool = True,
 ) -> Results:
-    """A page must match the query, and one of the values given for each facet."""
+    """A page must match the query, and one of the values given for each facet that has any."""
+    ticks = {"category": categories, "site": sites, "source": sources}
+    for name, values in (facets or {}).items():
+        ticks[name] = [*ticks.get(name, ()), *values]
+    if match not in MATCHES:
+        raise UsageError(f"Cannot match by {match!r}. Choose from {', '.join(MATCHES)}.")
     if sort not in SORTS:
         raise UsageError(f"Cannot sort by {sort!r}. Choose from {', '.join(SORTS)}.")
-    if wrong := [source for source in sources if source not in SOURCES]:
-        raise UsageError(f"No labels have the source {wrong[0]!r}. Choose {' or '.join(SOURCES)}.")
+    if wrong := [source for source in ticks["source"] if source not in SOURCES]:
+        raise UsageError(
+            f"No labels have the source {wrong[0]!r}. Choose {' or '.join(SOURCES)}. "
+            "For a field of the pages that is called source, use the facet meta.source."
+        )
     if limit < 0 or offset < 0:
         raise UsageError("The limit and the offset must be 0 or more.")
-    clause = parse_query(store, query)
+    parsed = parse_query(store, query, match, plain)
+    if after or before:
+        parsed = parsed.within(period(after, before))
     with viewing(store) as view:
-        ticks = {"category": categories, "site": sites, "source": sources}
-        found = view.find(clause, ticks, sort, offset + limit, fold)
-        shown = list(zip(found.rows, found.scores, found.copies, strict=True))[offset:]
-        hits = read_hits(store, view, shown, Highlighter(clause) if snippets else None)
-    return Results(found.total, found.results, hits, found.facets)
+        found = with_named_facets(store, view, ticks).find(parsed, ticks, sort, offset + limit, fold)
+        highlighter = Highlighter(found.query.full_match) if snippets else None
+        hits = read_hits(view, found.listed[offset:], highlighter)
+    corrected = found.query.text if found.corrected else None
+    relaxed = found.full_matches < found.total
+    return Results(found.total, found.results, hits, found.facets, relaxed, corrected, found.full_matches)
+
+
+def complete(store: Store, prefix: str, limit: int = 10) -> list[Completion]:
+    if not 0 <= limit <= MAX_COMPLETIONS:
+        raise UsageError(f"The limit must be from 0 to {MAX_COMPLETIONS}.")
+    with viewing(store) as view:
+        return completions(view, prefix, limit)
 
 
 def matching_keys(
     store: Store, query: str = "", *, categories: Sequence[str] = (), sites: Sequence[str] = ()
 ) -> np.ndarray:
-    """The keys of all matching pages, near-copies included, ascending."""
-    clause = parse_query(store, query)
+    """The keys of all pages that hold every word as it was typed, near-copies included, ascending."""
+    parsed = parse_query(store, query, "all")
     with viewing(store) as view:
-        rows = view.matching_rows(clause, {"category": categories, "site": sites})
+        rows = view.matching_rows(parsed, {"category": categories, "site": sites})
         return np.sort(view.index.snapshot.keys[rows])
 
 
-def parse_query(store: Store, query: str) -> Clause:
-    return parse(query, words_for(store.catalog.analysis))
+def parse_query(store: Store, query: str, match: str = "auto", plain: bool = False) -> Query:
+    synonyms = None if match == "all" else synonyms_of(store)
+    return parse(query, words_for(store.catalog.analysis), match=match, plain=plain, synonyms=synonyms)
 
 
 @contextmanager
@@ -74,33 +104,32 @@ def viewing(store: Store) -> Iterator[View]:
         index_state, state = store.states(snapshot)
         with damage_explained(snapshot):
             with _preparing:
-                index = store.remember(
-                    "search index", index_state, lambda: IndexView(snapshot, catalog.pages.with_ports())
-                )
+                index = store.remember("search index", index_state, lambda: _index_view(store, snapshot))
                 view = store.remember(
                     "search", state, lambda: View(index, LabelFacets(store.row_labels(snapshot)))
                 )
             yield view
 
 
-def read_hits(
-    store: Store, view: View, shown: list[tuple[int, float, int]], highlighter: Highlighter | None
-) -> list[Hit]:
-    """A hit for each row, score and number of copies. Call it inside `viewing`."""
-    labels, pages = view.labels, store.catalog.pages
-    keys = view.index.snapshot.keys.take([row for row, _, _ in shown]).tolist()
-    hits = []
-    for key, (row, score, copies) in zip(keys, shown, strict=True):
-        page = pages.get([key])[key]  # one at a time, for a page may be large
-        snippet, highlights = highlighter.snippet(page.text) if highlighter else ("", ())
+def _index_view(store: Store, snapshot: Snapshot) -> IndexView:
+    catalog = store.catalog
+    return IndexView(snapshot, words_for(catalog.analysis), catalog.pages.get, catalog.pages.with_ports())
+
+
+def read_hits(view: View, listed: Sequence[Listed], highlighter: Highlighter | None) -> list[Hit]:
+    """Call it inside `viewing`."""
+    labels, hits = view.labels, []
+    for row, score, copies, partial in listed:
+        page = view.index.scorer.page(row)  # one at a time, for a page may be large
+        snippet = highlighter.snippet(page.text) if highlighter else Snippet()
         confidence = float(labels.confidences[row])
         hits.append(
             Hit(
                 page.id,
                 page.url,
                 page.title,
-                snippet,
-                highlights,
+                snippet.text,
+                snippet.highlights,
                 highlighter.highlights(page.title) if highlighter else (),
                 labels.of(row),
                 bool(labels.given[row]),
@@ -108,6 +137,9 @@ def read_hits(
                 page.date,
                 round(score, 6),
                 copies,
+                partial,
+                snippet.cut_before,
+                snippet.cut_after,
             )
         )
     return hits

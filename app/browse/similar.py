@@ -6,6 +6,7 @@ from pagekin.indexer.search.clauses import EVERYTHING
 from pagekin.indexer.search.results import Hit
 from pagekin.indexer.search.similar import nearest
 from pagekin.indexer.search.snippets import Highlighter
+from pagekin.indexer.search.view import Listed
 from pagekin.store.store import Store
 
 MAX_LIMIT = 1000
@@ -19,5 +20,5 @@ def similar(store: Store, page_id: str, limit: int = 10) -> list[Hit]:
     with viewing(store) as view:
         key = catalog.pages.key_of(page_id)
         rows, cosines = nearest(view.index, catalog.analysis, key, catalog.pages.get, limit)
-        shown = [(row, cosine, 0) for row, cosine in zip(rows, cosines, strict=True)]
-        return read_hits(store, view, shown, Highlighter(EVERYTHING))
+        shown = [Listed(row, cosine) for row, cosine in zip(rows, cosines, strict=True)]
+        return read_hits(view, shown, Highlighter(EVERYTHING))

@@ -1,4 +1,4 @@
-"""The `search` and `similar` commands."""
+"""The `search`, `complete`, `synonyms` and `similar` commands."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 from pagekin.cli import options as o
 from pagekin.cli.output import counted, emit, names, one_line, say
+from pagekin.core.facets import facet_choices
 
 if TYPE_CHECKING:
     from pagekin.indexer.search.results import Hit
@@ -16,25 +17,61 @@ _FACET_VALUES = 12
 def search(
     coll: o.Coll,
     query: Annotated[
-        list[str] | None, Argument(help='Words, "phrases", OR, NOT, title:, site:, category:.')
+        list[str] | None,
+        Argument(help='Words or a question. It may hold "phrases", OR, -word, title:, site: and category:.'),
     ] = None,
+    match: Annotated[
+        str,
+        Option(
+            help="auto adds the best partial matches when few pages hold every word, and corrects typos. "
+            "all lists only pages with every word as typed, and any lists every page with one of them."
+        ),
+    ] = "auto",
+    plain: Annotated[
+        bool,
+        Option("--plain", help="Read the query as plain text, in which NOT, quotes and dashes do nothing."),
+    ] = False,
     categories: o.Categories = None,
     sites: o.Sites = None,
     sources: Annotated[
-        list[str] | None, Option("--source", help="Only given, or only predicted, labels.")
+        list[str] | None,
+        Option(
+            "--source", help="Keep only pages whose labels were given, or only those that were predicted."
+        ),
     ] = None,
-    sort: Annotated[str, Option(help="relevance, date or confidence.")] = "relevance",
+    facets: Annotated[
+        list[str] | None,
+        Option(
+            "--facet",
+            metavar="NAME[=VALUE]",
+            help="Count the pages by date or by a field of their meta. With a value, keep only the pages "
+            "that have it. Repeatable.",
+        ),
+    ] = None,
+    after: Annotated[
+        str | None, Option(metavar="DATE", help="Keep only pages from this year, month or day onwards.")
+    ] = None,
+    before: Annotated[
+        str | None,
+        Option(metavar="DATE", help="Keep only pages that are older than this year, month or day."),
+    ] = None,
+    sort: Annotated[str, Option(help="Order the hits by relevance, date or confidence.")] = "relevance",
     limit: o.Limit = 10,
-    offset: Annotated[int, Option(min=0, help="Hits to pass over.")] = 0,
+    offset: Annotated[int, Option(min=0, help="Skip this many hits, to see the next ones.")] = 0,
     fold: Annotated[bool, Option(help="Show near-copies as one hit.")] = True,
     json: o.Json = False,
 ) -> None:
-    """Search the pages, with counts by category and site. No query lists them all."""
+    """Search the pages, with counts by category and site. Without a query, it lists them all."""
     found = o.collection(coll).search(
         " ".join(query or ()),
+        match=match,
+        plain=plain,
         categories=categories or (),
         sites=sites or (),
         sources=sources or (),
+        facets=facet_choices(facets or ()),
+        after=after,
+        before=before,
         sort=sort,
         limit=limit,
         offset=offset,
@@ -42,11 +79,15 @@ def search(
     )
     if json:
         return emit(found)
+    if found.corrected:
+        say(f"Showing results for: {one_line(found.corrected)}\n")
     _list(found.hits, offset)
-    for facet in ("category", "site"):
-        if counts := list(found.facets[facet].items())[:_FACET_VALUES]:
-            say(f"{facet}: " + ", ".join(f"{value} {count:,}" for value, count in counts))
-    return say(f"{counted(found.total)} found.")
+    for name, counts in found.facets.items():
+        if counts and name != "source":
+            shown = list(counts.items())[:_FACET_VALUES]
+            say(one_line(f"{name}: " + ", ".join(f"{value} {count:,}" for value, count in shown)))
+    partial = f": {found.full_matches:,} with every word, and {found.total - found.full_matches:,} with some"
+    return say(f"{counted(found.total)} found{partial if found.relaxed else ''}.")
 
 
 def similar(
@@ -64,5 +105,7 @@ def _list(hits: "list[Hit]", offset: int) -> None:
     for rank, hit in enumerate(hits, offset + 1):
         labels = names(hit.labels) + (f" {hit.confidence:.0%}" if hit.confidence and hit.labels else "")
         copies = f", {counted(hit.copies, 'duplicate')}" if hit.copies else ""
-        say(f"{rank}. " + one_line(f"{hit.title or hit.id} [{labels}] (score {hit.score:.2f}{copies})"))
-        say("".join(f"   {one_line(line)}\n" for line in (hit.id if hit.title else "", hit.snippet) if line))
+        notes = f"score {hit.score:.2f}{copies}{', partial match' * hit.partial}"
+        snippet = f"{'…' * hit.cut_before}{hit.snippet}{'…' * hit.cut_after}"
+        say(f"{rank}. " + one_line(f"{hit.title or hit.id} [{labels}] ({notes})"))
+        say("".join(f"   {one_line(line)}\n" for line in (hit.id if hit.title else "", snippet) if line))

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import date
 from typing import TYPE_CHECKING
 
 from pagekin.collection.base import Base, Names, as_list
@@ -21,24 +22,39 @@ class BrowseMethods(Base):
         self,
         query: str = "",
         *,
+        match: str = "auto",
+        plain: bool = False,
         categories: Names = (),
         sites: Names = (),
         sources: Names = (),
+        facets: Mapping[str, Names] | Names = (),
+        after: str | date | None = None,
+        before: str | date | None = None,
         sort: str = "relevance",
         limit: int = 10,
         offset: int = 0,
         fold: bool = True,
         snippets: bool = True,
     ) -> Results:
-        """The pages that match, with counts by category and site. No query lists them all."""
+        """The pages that match, with counts by category and site. No query lists them all.
+
+        `facets` names more to count, such as "date" or a field of `meta`.
+        As a dict, it also gives the values to keep.
+        """
         from pagekin.browse.search import search
 
+        named = facets if isinstance(facets, Mapping) else dict.fromkeys(as_list(facets), ())
         return search(
             self.store,
             query,
+            match=match,
+            plain=plain,
             categories=as_list(categories),
             sites=as_list(sites),
             sources=as_list(sources),
+            facets={name: as_list(values) for name, values in named.items()},
+            after=str(after or ""),
+            before=str(before or ""),
             sort=sort,
             limit=limit,
             offset=offset,

@@ -14,7 +14,14 @@ from pagekin.indexer.search.results import Results
 from pagekin.labels.label import LabelResult
 from pagekin.models.classify import Classified
 from pagekin.web.background import Job
-from pagekin.web.parameters import MOST_PAGES, MOST_VALUES, LabelRequest, PageToClassify, Search, UndoRequest
+from pagekin.web.parameters import (
+    MOST_PAGES,
+    MOST_VALUES,
+    LabelRequest,
+    PageToClassify,
+    Search,
+    UndoRequest,
+)
 from pagekin.web.responses import Served, json
 
 

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from pagekin.collection import Collection
+from pagekin.core.facets import facet_choices
 from pagekin.core.limits import ID_CHARS, LABEL_CHARS, PAGE_BYTES
 from pagekin.indexer.search.results import Results
 
@@ -18,9 +19,21 @@ BatchNumber = Annotated[int, Field(ge=1, lt=1 << 63)]
 
 class Search(BaseModel):
     q: str = Field("", description="The query. An empty one lists every page.")
+    match: Literal["auto", "all", "any"] = Field(
+        "auto",
+        description="auto adds partial matches when few pages hold every word, all never, any always.",
+    )
+    plain: bool = Field(False, description="Read the query as plain text, with no operators.")
     category: list[str] = Field([], max_length=MOST_VALUES, description="Only this subtree. Repeatable.")
     site: list[str] = Field([], max_length=MOST_VALUES, description="Only this host. Repeatable.")
     source: list[str] = Field([], max_length=MOST_VALUES, description="given or predicted.")
+    facet: list[str] = Field(
+        [],
+        max_length=MOST_VALUES,
+        description="date or a meta field to count by, or NAME=VALUE to filter. Repeatable.",
+    )
+    after: str = Field("", description="Only pages from this year, month or day onwards.")
+    before: str = Field("", description="Only pages that are older than this year, month or day.")
     sort: Literal["relevance", "date", "confidence"] = Field(
         "relevance", description="relevance, date or confidence."
     )
@@ -31,9 +44,14 @@ class Search(BaseModel):
     def run(self, collection: Collection) -> Results:
         return collection.search(
             self.q,
+            match=self.match,
+            plain=self.plain,
             categories=[name for name in self.category if name],
             sites=[name for name in self.site if name],
             sources=[name for name in self.source if name],
+            facets=facet_choices(self.facet),
+            after=self.after,
+            before=self.before,
             sort=self.sort,
             limit=self.limit,
             offset=self.offset,

@@ -55,6 +55,14 @@ class Lexicon:
             self.keys[numbers], self.letters[spans(starts, sizes)], offsets_of(sizes).astype(np.uint32)
         )
 
+    def starting_with(self, prefix: str, count: int | None = None) -> np.ndarray:
+        """The numbers of the terms with this prefix, among the first `count`."""
+        first, *rest = prefix.encode()
+        numbers = np.flatnonzero(self.letters.take(self.ends[:-1][:count]) == first)
+        for n, byte in enumerate(rest, 1):
+            numbers = numbers[self.letters.take(self.ends.take(numbers) + n) == byte]
+        return numbers
+
     def term(self, number: int) -> str:
         return self.letters[self.ends[number] : self.ends[number + 1] - 1].tobytes().decode(errors="replace")
 

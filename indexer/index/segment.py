@@ -1,6 +1,7 @@
 """A segment: up to 65,535 pages' postings, in arrays that never change."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -8,12 +9,14 @@ import numpy as np
 from pagekin.indexer.arrayfile import ArrayFile, prefixed, within, write_arrays
 from pagekin.indexer.copies import Bands
 from pagekin.indexer.index.lexicon import Lexicon
+from pagekin.indexer.ragged import offsets_of
 
 MAX_PAGES = 0xFFFF
 # Positions run on through a segment. A page starts on a new stretch, so a table gives its number.
 STRETCH_BITS = 7
 REBUILD = "Run `pagekin rebuild` to remake the index from the catalog."
 TABLES = ("counted", "han", "latin")
+_THIS_AND_NEXT = np.array([[0], [1]])
 
 
 @dataclass(eq=False)
@@ -29,9 +32,9 @@ class Postings:
     def run(self, key: int) -> slice:
         """Where a key's places are; empty if it has none."""
         number = int(self.keys.searchsorted(np.uint64(key)))
-        if number == len(self.keys) or self.keys[number] != key:
+        if number == len(self.keys) or self.keys.item(number) != key:
             return slice(0, 0)
-        return slice(int(self.offsets[number]), int(self.offsets[number + 1]))
+        return slice(self.offsets.item(number), self.offsets.item(number + 1))
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         arrays = {"keys": self.keys, "offsets": self.offsets, "places": self.places}
@@ -75,6 +78,15 @@ class Segment:
 
     def __len__(self) -> int:
         return len(self.columns.keys)
+
+    @cached_property
+    def first_positions(self) -> np.ndarray:
+        """Where each page's positions start, and then where the last page's end."""
+        return (offsets_of(self.columns.stretches) << STRETCH_BITS).astype(np.uint32)
+
+    def position_bounds(self, pages: np.ndarray) -> np.ndarray:
+        """A row of the pages' first positions, and a row of their ends."""
+        return self.first_positions.take(pages + _THIS_AND_NEXT)
 
     def save(self, path: Path) -> None:
         arrays = prefixed(vars(self.columns), "columns") | prefixed(self.bands._asdict(), "bands")

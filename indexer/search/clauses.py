@@ -29,6 +29,25 @@ class Substring(Phrase):
 
 
 @dataclass(frozen=True)
+class Symbol:
+    """A name whose punctuation the index does not hold: c++, c# or .net."""
+
+    text: str
+
+    @property
+    def word(self) -> Phrase:
+        return Phrase((self.text.strip(".+#"),))
+
+
+@dataclass(frozen=True)
+class Period:
+    """The pages dated from `first` up to, but not including, `end`. Dates are numbers, YYYYMMDD."""
+
+    first: int
+    end: int
+
+
+@dataclass(frozen=True)
 class Filter:
     """The pages under one value of a facet."""
 
@@ -69,14 +88,18 @@ class Boost:
     factor: float
 
 
-Clause = Term | Phrase | Filter | And | Or | Not | Maybe | Boost
+Clause = Term | Phrase | Symbol | Filter | Period | And | Or | Not | Maybe | Boost
 EVERYTHING, NOTHING = And(()), Or(())
 
 
-def sought(clause: Clause) -> Iterator[Term | Phrase]:
+def boosted(clause: Clause, factor: float) -> Clause:
+    return clause if factor == 1 else Boost(clause, factor)
+
+
+def sought(clause: Clause) -> Iterator[Term | Phrase | Symbol]:
     """The text that the query looks for, as opposed to what it excludes."""
     match clause:
-        case Term() | Phrase():
+        case Term() | Phrase() | Symbol():
             yield clause
         case And(parts) | Or(parts):
             for part in parts:

@@ -1,18 +1,21 @@
-"""Each row's site and category, as arrays to count and filter by."""
+"""Each row's site, category, date and meta values, as arrays to count and filter by."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 
-from pagekin.core.labels import UNKNOWN, clean_label, lineage, respeller
+from pagekin.core.labels import UNKNOWN, clean_label, folded, lineage, respeller
 from pagekin.core.urls import site_filter, site_filters
 from pagekin.indexer.analysis.terms import FIELD_SHIFT, Field
 from pagekin.indexer.index.snapshot import Snapshot
 from pagekin.indexer.ragged import owners, union
 from pagekin.indexer.row_labels import RowLabels
+from pagekin.indexer.search.periods import date_prefix
 from pagekin.indexer.search.results import GIVEN, PREDICTED
 
-MAX_SITES = 100  # values of the site facet, besides the ticked ones
+MAX_VALUES = 100  # of the site facet or a meta facet, besides the ticked ones
+_FEW_VALUES = 64  # which Python sorts faster than NumPy
 
 
 class Facet:
@@ -31,6 +34,7 @@ class Facet:
         self._names = sorted({name for names in values for name in names})
         self._numbers = {name: number for number, name in enumerate(self._names)}
         self._listed = np.array([listed is None or name in listed for name in self._names], bool)
+        self._listed_numbers = np.flatnonzero(self._listed).tolist()
         self._pair_codes = owners(np.array([len(names) for names in values], np.int64))
         self._pair_values = np.array([self._numbers[name] for names in values for name in names], np.intp)
 
@@ -52,10 +56,13 @@ class Facet:
         found, counts = {}, []
         if self._names:
             totals = np.bincount(self._pair_values, tally.take(self._pair_codes))
-            numbers = (totals * self._listed).nonzero()[0]
-            numbers = numbers.take((-totals.take(numbers)).argsort(kind="stable")[: self._limit])
             counts = totals.astype(np.int64).tolist()
-            found = {self._names[number]: counts[number] for number in numbers.tolist()}
+            if len(counts) > _FEW_VALUES:
+                numbers = (totals * self._listed).nonzero()[0]
+                order = numbers.take((-totals.take(numbers)).argsort(kind="stable")).tolist()
+            else:
+                order = sorted(self._listed_numbers, key=counts.__getitem__, reverse=True)
+            found = {self._names[number]: counts[number] for number in order[: self._limit] if counts[number]}
         for name in map(self._clean, ticked):
             found.setdefault(name, counts[self._numbers[name]] if name in self._numbers else 0)
         return found
@@ -80,7 +87,27 @@ def site_facet(snapshot: Snapshot, with_ports: dict[str, np.ndarray]) -> Facet:
         codes[rows[rows >= 0]] = code
     sites = [*(hosts[key] for key in keys), *with_ports]
     listed = {sites[code] for code in np.flatnonzero(np.bincount(codes)).tolist()}
-    return Facet(codes, [site_filters(site) for site in sites], site_filter, listed, MAX_SITES)
+    return Facet(codes, [site_filters(site) for site in sites], site_filter, listed, MAX_VALUES)
+
+
+def date_facet(dates: np.ndarray) -> Facet:
+    """Years and months are counted. A day can be ticked too."""
+    days, codes = np.unique(dates, return_inverse=True)
+    spelled = [f"{day // 10000:04}-{day // 100 % 100:02}-{day % 100:02}" for day in days.tolist()]
+    values = [[day[:4], day[:7], day] if number else [] for day, number in zip(spelled, days, strict=True)]
+    return Facet(codes, values, date_prefix, {name for own in values for name in own[:2]})
+
+
+def meta_facet(snapshot: Snapshot, values: Mapping[int, tuple[str, ...]]) -> Facet:
+    """`values` has those of one field, by page key. Letter case does not matter, as with categories."""
+    kinds: dict[tuple[str, ...], int] = {(): 0}
+    numbers = np.array([kinds.setdefault(own, len(kinds)) for own in values.values()], np.intp)
+    rows = snapshot.rows_of(np.fromiter(values, np.int64, len(values)))
+    codes = np.zeros(len(snapshot.keys), np.intp)
+    codes[rows[rows >= 0]] = numbers[rows >= 0]
+    spellings: dict[str, str] = {}
+    names = [list({spellings.setdefault(folded(name), name) for name in own}) for own in kinds]
+    return Facet(codes, names, lambda name: spellings.get(folded(name.strip()), name), limit=MAX_VALUES)
 
 
 class LabelFacets:
@@ -100,6 +127,11 @@ class LabelFacets:
         ]
         self.category = Facet(codes, [list(tree) for tree in trees], lambda name: respell(clean_label(name)))
         self.source = Facet(codes, [[GIVEN] if given else [PREDICTED] if key else [] for key, given in kinds])
+
+    @cached_property
+    def certainty(self) -> np.ndarray:
+        """A given label outranks any prediction."""
+        return np.where(self.given, np.float32(2), self.confidences)
 
     def of(self, row: int) -> tuple[str, ...]:
         return self._sets[self.category.codes[row]]

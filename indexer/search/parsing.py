@@ -1,39 +1,51 @@
 """From a query's text to clauses. Whoosh's parser gives the structure, and our analysis the terms."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import groupby
 
 from whoosh.qparser import QueryParser, plugins, syntax
 
 from pagekin.core.errors import InputError
 from pagekin.indexer.analysis.folding import fold
 from pagekin.indexer.analysis.terms import Field
-from pagekin.indexer.analysis.words import LATIN_WORD, LONGEST_WORD, Words, has_han, stem
+from pagekin.indexer.analysis.words import Words, has_han
 from pagekin.indexer.search.clauses import (
-    EVERYTHING,
     NOTHING,
     And,
-    Boost,
     Clause,
     Filter,
     Maybe,
     Not,
     Or,
     Phrase,
-    Substring,
     Term,
+    boosted,
     sought,
 )
+from pagekin.indexer.search.query import STRICT_WEIGHTS, WEIGHTS, Query
+from pagekin.indexer.search.questions import is_question
+from pagekin.indexer.search.synonyms import Synonyms
+from pagekin.indexer.search.typed import POSITIONAL, Splitter, Weights, Word, pieces_of
 
 MAX_CHARS = 1000
 MAX_WORDS = 100
 MAX_NESTING = 40  # opening brackets and negations, each of which may add a level
-FIELD_BOOSTS = {Field.TEXT: 1.0, Field.TITLE: 1.0, Field.HEADINGS: 0.5}  # the text field holds the title too
 _BOOST_RANGE = 0.01, 100.0
-_FIELDS = {field.name.lower(): field for field in (*FIELD_BOOSTS, Field.URL)}
+_FIELDS = {field.name.lower(): field for field in (*WEIGHTS, Field.URL)}
 _FACETS = ("site", "category")
-_POSITIONAL = (None, Field.TITLE, Field.TEXT)
 _NEGATION = r"(?<![^\s(])(NOT(?=[\s(])|-(?=[^\s-]))"
+_SYNTAX = re.compile(r'["():^*]|(?<!\S)(-|AND|OR|NOT)')  # a query with none of it needs no parser
+# What input methods and word processors put in place of ASCII. Each character keeps its place.
+_ASCII = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | str.maketrans(
+    dict.fromkeys("“”„‟「」『』｢｣〝〞〟«»", '"') | dict.fromkeys("‐‑‒–—―−﹣", "-") | {"﹕": ":", "∶": ":"}
+)
+
+
+class _SideBySide(syntax.GroupNode):
+    """Parts with no operator between them."""
 
 
 def _make_parser() -> QueryParser:
@@ -42,27 +54,102 @@ def _make_parser() -> QueryParser:
     names = "|".join([*_FIELDS, *_FACETS])
     chosen = [
         plugins.FieldsPlugin(rf"(?<![^\s(-])(?P<text>{names}):", remove_unknown=False),
-        plugins.PhrasePlugin(r'["“](?P<text>[^"“”]*)["”](~(?P<slop>[1-9][0-9]*))?'),
+        plugins.PhrasePlugin(r'"(?P<text>[^"]*)"(~(?P<slop>[1-9][0-9]*))?'),
         plugins.GroupPlugin(),
         plugins.OperatorsPlugin([(negation, 0)], Not=None, Require=None),
         plugins.BoostPlugin(),
     ]
-    return QueryParser(None, None, chosen)
+    return QueryParser(None, None, chosen, group=_SideBySide)
 
 
 _parser = _make_parser()
 
 
-def parse(query: str, words: Words) -> Clause:
+def parse(
+    query: str, words: Words, *, match: str = "all", plain: bool = False, synonyms: Synonyms | None = None
+) -> Query:
     """An empty query matches every page, and one with nothing to look for matches none."""
     query = query.strip()
     if not query:
-        return EVERYTHING
+        return Query()
     if len(query) > MAX_CHARS:
         raise InputError(f"The query is over {MAX_CHARS} characters. Shorten it.")
-    if len(re.findall(rf"\(|ANDNOT|ANDMAYBE|{_NEGATION}", query)) > MAX_NESTING:
+    text = query.translate(_ASCII)
+    splitter, root = Splitter(words, text, plain), _structure(text, plain)
+    if match != "all" and (loose := _loose_query(text, root, _Reader(splitter, WEIGHTS), plain)):
+        return replace(
+            loose,
+            words=synonyms.applied(loose.words) if synonyms else loose.words,
+            text=query,
+            reread=partial(parse, words=words, match=match, plain=plain, synonyms=synonyms),
+            match_any=match == "any",
+            is_question=is_question(text),
+        )
+    return Query(_Reader(splitter, STRICT_WEIGHTS if match == "all" else WEIGHTS).read(root) or NOTHING)
+
+
+def _structure(text: str, plain: bool) -> syntax.SyntaxNode:
+    if plain or not _SYNTAX.search(text):
+        chunks = re.finditer(r"\S+", text.replace("*", " "))
+        return _SideBySide([syntax.WordNode(found[0]).set_range(*found.span()) for found in chunks])
+    if len(re.findall(rf"\(|ANDNOT|ANDMAYBE|{_NEGATION}", text)) > MAX_NESTING:
         raise InputError(f"The query has over {MAX_NESTING} brackets and negations. Simplify it.")
-    return _Reader(words).read(_parser.process(query)) or NOTHING
+    return _parser.process(text)
+
+
+def _loose_query(text: str, root: syntax.SyntaxNode, reader: "_Reader", plain: bool) -> Query | None:
+    """None if nothing would be left to look for without its stop words and question words."""
+    bare, required = [" "] * len(text), []
+    for node in _side_by_side(root):
+        if _is_bare(node):
+            bare[node.startchar : node.endchar] = text[node.startchar : node.endchar]
+        elif (clause := reader.read(node)) and not isinstance(clause, _StopWords):
+            required.append(clause)
+    loose = "".join(bare)
+    typed = reader.split(loose, question=True)
+    words = [word for word in typed if not word.is_stop]
+    if not words and not any(sought(And(tuple(required)))):
+        return None
+    return Query(
+        required[0] if len(required) == 1 else And(tuple(required)),
+        tuple(words),
+        tuple(_together(loose, typed)),
+        (Phrase(pieces_of(fold(text))),) if plain and len(words) < len(typed) else (),
+    )
+
+
+def _side_by_side(node: syntax.SyntaxNode) -> Iterator[syntax.SyntaxNode]:
+    if isinstance(node, _SideBySide) and node.boost == 1:
+        for child in node:
+            yield from _side_by_side(child)
+    else:
+        yield node
+
+
+def _is_bare(node: syntax.SyntaxNode) -> bool:
+    """Whether it is words and no more: no quotes, field, weight or star."""
+    return (
+        isinstance(node, syntax.WordNode)
+        and not node.fieldname
+        and node.boost == 1
+        and not _is_prefix(node.text)
+    )
+
+
+def _is_prefix(text: str) -> bool:
+    return text.endswith("*") and not has_han(fold(text).rstrip()[-1:])
+
+
+def _together(text: str, words: list[Word]) -> Iterator[Phrase]:
+    """The runs of words that no space parts, and no question word."""
+    runs, run = [], 0
+    for before, word in zip([None, *words], words, strict=False):
+        run += before is not None and any(c.isspace() or c.isalnum() for c in text[before.end : word.start])
+        runs.append((run, word))
+    for _, group in groupby(runs, lambda pair: pair[0]):
+        own = [word for _, word in group]
+        if len(own) > 1 and not all(word.is_stop for word in own):
+            yield Phrase(pieces_of(fold(text[own[0].start : own[-1].end])))
 
 
 @dataclass(frozen=True)
@@ -73,17 +160,23 @@ class _StopWords(And):
 class _Reader:
     """Each method gives None for a part with nothing to look for, such as punctuation."""
 
-    def __init__(self, words: Words) -> None:
-        self.words = words
+    def __init__(self, splitter: Splitter, weights: Weights) -> None:
+        self._splitter, self._weights = splitter, weights
         self._words_left = MAX_WORDS
 
-    def read(self, node: syntax.SyntaxNode) -> Clause | None:
-        clause = self._group(node) if isinstance(node, syntax.GroupNode) else self._leaf(node)
+    def read(self, node: syntax.SyntaxNode, excluded: bool = False) -> Clause | None:
+        clause = (self._group if isinstance(node, syntax.GroupNode) else self._leaf)(node, excluded)
         low, high = _BOOST_RANGE
-        return clause and _boosted(clause, min(max(getattr(node, "boost", 1.0), low), high))
+        return clause and boosted(clause, min(max(getattr(node, "boost", 1.0), low), high))
 
-    def _group(self, node: syntax.GroupNode) -> Clause | None:
-        clauses = [self.read(child) for child in node]
+    def split(self, text: str, question: bool = False) -> list[Word]:
+        words = self._splitter.split(text, question=question)
+        self._count(len(words))
+        return words
+
+    def _group(self, node: syntax.GroupNode, excluded: bool) -> Clause | None:
+        negated = {syntax.NotGroup: 0, syntax.AndNotGroup: 1}.get(type(node))
+        clauses = [self.read(child, excluded != (n == negated)) for n, child in enumerate(node)]
         parts = [clause for clause in clauses if clause]
         if not parts:
             return None
@@ -95,7 +188,7 @@ class _Reader:
             return Maybe(*parts)
         return Or(tuple(parts)) if isinstance(node, syntax.OrGroup) else _all_of(parts)
 
-    def _leaf(self, node: syntax.SyntaxNode) -> Clause | None:
+    def _leaf(self, node: syntax.SyntaxNode, excluded: bool) -> Clause | None:
         if not node.has_text:
             return None
         if node.fieldname in _FACETS:
@@ -103,36 +196,27 @@ class _Reader:
             return Filter(node.fieldname, node.text)
         if getattr(node, "slop", 1) > 1:
             raise InputError("A phrase cannot take a distance such as ~2. Drop it, or drop the quotes.")
-        folded, field = fold(node.text), _FIELDS.get(node.fieldname)
-        if not (pieces := _pieces(folded)):
+        field = _FIELDS.get(node.fieldname)
+        if not (pieces := pieces_of(fold(node.text))):
             return None
-        quoted = isinstance(node, plugins.PhrasePlugin.PhraseNode)
-        prefix = node.text.endswith("*") and not has_han(pieces[-1])
-        if (quoted or prefix) and field in _POSITIONAL:
-            self._count(len(pieces))
-            return self._phrase(Phrase(pieces, field is Field.TITLE, prefix))
-        if prefix:
+        phrase = Phrase(pieces, field is Field.TITLE, _is_prefix(node.text))
+        if phrase.prefix and field not in POSITIONAL:
             raise InputError(f"{node.fieldname}: takes whole words only. Drop the * from the query.")
-        tokens = self._tokens(folded)
-        self._count(len(tokens))
-        clause = _all_of([_word(token, term, field) for token, term in tokens])
-        if len(tokens) > 1 and field in _POSITIONAL and not isinstance(clause, _StopWords):
-            return Maybe(
-                clause, Phrase(pieces, field is Field.TITLE)
-            )  # words typed together rank best together
-        return clause
+        if (phrase.prefix or isinstance(node, plugins.PhrasePlugin.PhraseNode)) and field in POSITIONAL:
+            self._count(len(pieces))
+            return _exactly(phrase, self._splitter.split(node.text))
+        words = self.split(node.text)
+        if len(words) == 1 or field not in POSITIONAL:
+            return _all_of([self._word(word, field) for word in words])
+        if excluded:  # -北京时间 must spare a page that has 北京 in one place and 时间 in another
+            return _exactly(phrase, words)
+        clause = _all_of([self._word(word, field) for word in words])
+        # Words that were typed together rank best together.
+        return clause if isinstance(clause, _StopWords) else Maybe(clause, phrase)
 
-    def _phrase(self, phrase: Phrase) -> Clause:
-        """Pages with the phrase's words in their titles rank higher."""
-        terms = dict.fromkeys(term for _, term in self._tokens(" ".join(phrase.pieces)) if term)
-        return Maybe(phrase, Or(tuple(Term(Field.TITLE, term) for term in terms)))
-
-    def _tokens(self, folded: str) -> list[tuple[str, str]]:
-        """Each word with its term, which is empty where the word fields leave it out."""
-        han = list(filter(has_han, self.words.cut(folded))) if has_han(folded) else []
-        latin = LATIN_WORD.findall(folded)
-        terms = self.words.han_terms(han) + self.words.latin_terms(latin, stem(latin))
-        return list(zip(han + latin, terms, strict=True))
+    def _word(self, word: Word, field: Field | None) -> Clause:
+        clause = word.clause(self._weights, field)
+        return _StopWords((clause,)) if word.is_stop else clause
 
     def _count(self, words: int) -> None:
         self._words_left -= words
@@ -140,20 +224,12 @@ class _Reader:
             raise InputError(f"The query has over {MAX_WORDS} words. Shorten it.")
 
 
-def _pieces(folded: str) -> tuple[str, ...]:
-    return tuple(LATIN_WORD.sub(r" \g<0> ", folded).split())
-
-
-def _word(token: str, term: str, field: Field | None) -> Clause:
-    pieces, in_title = _pieces(token), field is Field.TITLE
-    if not term:
-        as_written = Phrase(pieces, in_title) if field in _POSITIONAL else NOTHING
-        return as_written if len(token) > LONGEST_WORD else _StopWords((as_written,))
-    boosts = FIELD_BOOSTS if field is None else {field: 1.0}
-    parts = [_boosted(Term(where, term), boost) for where, boost in boosts.items()]
-    if has_han(token) and field in _POSITIONAL:
-        parts.append(Substring(pieces, in_title))
-    return Or(tuple(parts))
+def _exactly(phrase: Phrase, words: list[Word]) -> Clause:
+    """Pages with the phrase's words in their titles rank higher."""
+    terms = dict.fromkeys(word.term for word in words if word.term)
+    clause = Maybe(phrase, Or(tuple(Term(Field.TITLE, term) for term in terms)))
+    symbols = [word.symbol for word in words if word.symbol and not phrase.prefix]
+    return And((clause, *symbols)) if symbols else clause
 
 
 def _all_of(parts: list[Clause]) -> Clause:
@@ -161,7 +237,3 @@ def _all_of(parts: list[Clause]) -> Clause:
     if any(any(sought(part)) for part in others):
         parts = others
     return parts[0] if len(parts) == 1 else (And if others else _StopWords)(tuple(parts))
-
-
-def _boosted(clause: Clause, factor: float) -> Clause:
-    return clause if factor == 1 else Boost(clause, factor)

@@ -7,11 +7,12 @@ import numpy as np
 from pagekin.indexer.analysis.terms import HAN_BITS, han_key, term_key
 from pagekin.indexer.analysis.words import has_han
 from pagekin.indexer.index.segment import STRETCH_BITS, Segment
-from pagekin.indexer.ragged import offsets_of, run_offsets, spans
+from pagekin.indexer.ragged import run_offsets, spans
 from pagekin.indexer.search.clauses import Phrase
 
 # A unit's distance from the phrase's start, its positions, and whether those are ascending.
 _Probe = tuple[int, np.ndarray, bool]
+_WORTH_NARROWING = 200  # positions for each wanted page, from which it is quicker to pick them out
 
 
 def count_phrase(
@@ -24,10 +25,21 @@ def count_phrase(
     return pages.take(starts), runs[1:] - starts
 
 
-def phrase_pages(segment: Segment, phrase: Phrase, spend: Callable[[int], None]) -> np.ndarray:
-    """The page of each occurrence, in any order. `spend` hears of each array that is read in full."""
+def phrase_pages(
+    segment: Segment, phrase: Phrase, spend: Callable[[int], None], among: np.ndarray | None = None
+) -> np.ndarray:
+    """The page of each occurrence, in any order. `spend` hears of each array that is read in full.
+
+    Pages outside `among`, which is ascending, may be left out.
+    """
     probes = sorted(_probes(segment, phrase, spend), key=lambda probe: len(probe[1]))
     anchor, found, ascending = probes[0]
+    if among is not None and len(found) > _WORTH_NARROWING * len(among):
+        bounds = segment.position_bounds(among)
+        if ascending:
+            found = places_within(found, bounds)[0]
+        else:  # comparing is far quicker than looking up each position's page
+            found = found.compress(found - bounds[0, 0] < bounds[1, -1] - bounds[0, 0])
     spend(len(found))
     if not ascending and len(probes) > 1:
         found = np.sort(found)  # ascending look-ups are faster
@@ -43,9 +55,15 @@ def phrase_pages(segment: Segment, phrase: Phrase, spend: Callable[[int], None])
         )
     pages = segment.stretch_pages.take(found >> STRETCH_BITS)
     if phrase.in_title and len(pages):
-        starts = offsets_of(segment.columns.stretches).take(pages) << STRETCH_BITS
-        pages = pages[found - starts < segment.columns.title_units.take(pages)]
+        pages = pages[found - segment.first_positions.take(pages) < segment.columns.title_units.take(pages)]
     return pages
+
+
+def places_within(places: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The ascending positions that lie within each pair of bounds, and how many each pair has."""
+    starts, ends = places.searchsorted(bounds)
+    sizes = ends - starts
+    return places.take(spans(starts, sizes)), sizes
 
 
 def character_places(segment: Segment, character: str) -> np.ndarray:
@@ -88,9 +106,7 @@ def _starting_with(segment: Segment, prefix: str, spend: Callable[[int], None]) 
     segment.verify("latin.offsets")  # they decide how much memory is taken
     table, lexicon = segment.latin, segment.latin.lexicon
     assert lexicon is not None
-    numbers = np.arange(len(table.keys))
-    for n, byte in enumerate(prefix.encode()):
-        numbers = numbers[lexicon.letters.take(lexicon.ends.take(numbers) + n) == byte]
+    numbers = lexicon.starting_with(prefix)
     starts = table.offsets.take(numbers)
     sizes = table.offsets.take(numbers + 1) - starts
     spend(len(table.keys) + int(sizes.sum()))

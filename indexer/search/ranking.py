@@ -19,25 +19,27 @@ def copy_groups(stories: np.ndarray) -> np.ndarray:
 
 def rank(scores: np.ndarray, first_by: np.ndarray | None, groups: np.ndarray | None, count: int) -> Ranked:
     """The `count` hits highest in `first_by`, then in score, then earliest. One stands for each group."""
-    if groups is None:
-        places = _best(scores, first_by, count).tolist()
+    if groups is None or not np.count_nonzero(groups):
+        places = best_places(scores, first_by, count).tolist()
         return Ranked(len(scores), places, [0] * len(places))
     shared = groups.compress(groups > 0)
     sizes = np.bincount(shared, minlength=1)
     results = len(scores) - len(shared) + int(np.count_nonzero(sizes))
     wanted = 2 * count
     while True:
-        best = _best(scores, first_by, wanted)
+        best = best_places(scores, first_by, wanted)
         firsts: dict[int, int] = {}
         for place, group in zip(best.tolist(), groups.take(best).tolist(), strict=True):
             firsts.setdefault(group or ~place, place)
+            if len(firsts) == count:
+                break
         if len(firsts) >= min(count, results):
             copies = [int(sizes[group]) - 1 if group > 0 else 0 for group in list(firsts)[:count]]
             return Ranked(results, list(firsts.values())[:count], copies)
         wanted *= 8
 
 
-def _best(scores: np.ndarray, first_by: np.ndarray | None, count: int) -> np.ndarray:
+def best_places(scores: np.ndarray, first_by: np.ndarray | None, count: int) -> np.ndarray:
     values = scores if first_by is None else first_by
     if 0 < count < len(values):
         places = (values >= np.partition(values, -count)[-count]).nonzero()[0]

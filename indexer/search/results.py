@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 SORTS = ("relevance", "date", "confidence")
+MATCHES = ("auto", "all", "any")
 SOURCES = GIVEN, PREDICTED = "given", "predicted"
 
 Span = tuple[int, int]  # start and end, in characters
@@ -22,6 +23,9 @@ class Hit:
     date: str  # YYYY-MM-DD, or empty
     score: float
     copies: int  # matching near-copies folded into this hit
+    partial: bool = False  # the page lacks some of the query's words
+    cut_before: bool = False  # the page's text starts before the snippet
+    cut_after: bool = False  # and goes on after it
 
 
 @dataclass(frozen=True)
@@ -29,4 +33,13 @@ class Results:
     total: int  # matching pages
     results: int  # hits left after folding, for paging
     hits: list[Hit]
-    facets: dict[str, dict[str, int]]  # "category", "site" and "source": counts, largest first
+    facets: dict[str, dict[str, int]]  # category, site, source and any asked for: counts, largest first
+    relaxed: bool = False  # some of the pages lack some of the query's words
+    corrected: str | None = None  # the query that was run, if a typo was corrected
+    full_matches: int = 0  # how many of the pages hold every word
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str  # the whole query, with its last word finished
+    pages: int  # how many pages hold its words

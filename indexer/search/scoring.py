@@ -4,24 +4,41 @@ A clause's result is one score a row, where 0 means no match, so each operator i
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
+from typing import Any
 
 import numpy as np
 
 from pagekin.core.errors import InputError
+from pagekin.core.page import Page
 from pagekin.indexer.analysis.terms import Field, term_key
 from pagekin.indexer.index.segment import STRETCH_BITS
 from pagekin.indexer.index.snapshot import Snapshot
-from pagekin.indexer.search.clauses import And, Boost, Clause, Filter, Maybe, Not, Or, Phrase, Substring, Term
+from pagekin.indexer.search.clauses import (
+    And,
+    Boost,
+    Clause,
+    Filter,
+    Maybe,
+    Not,
+    Or,
+    Period,
+    Phrase,
+    Substring,
+    Symbol,
+    Term,
+)
 from pagekin.indexer.search.phrases import count_phrase, phrase_pages
+from pagekin.indexer.search.symbols import count_symbol
 
 K1, B = 1.2, 0.75
 _SUBSTRING_SCORE = 1e-5  # an occurrence; a word scores thousands of times more
-_BARE_MATCH = np.float32(1e-20)  # for a match that should not affect the ranking
+BARE_MATCH = np.float32(1e-20)  # for a match that should not affect the ranking
 _MIN_BOOST, _MAX_BOOST = 1e-8, 1e8  # nested boosts stay within what a float32 holds
 _SPARE_WORK = 5_000_000  # so that no query is refused for the index being small
+_WORTH_REMEMBERING = 100  # pages read for a symbol
 
 Counts = tuple[np.ndarray, np.ndarray]  # ascending rows or pages, and a count for each
 
@@ -29,7 +46,9 @@ Counts = tuple[np.ndarray, np.ndarray]  # ascending rows or pages, and a count f
 class Scorer:
     """What scoring needs of a snapshot. Deleted pages count in the statistics, as they do in Whoosh."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, read: Callable[[Sequence[int]], dict[int, Page]]) -> None:
+        """`read` gives the stored pages of keys."""
+        self._snapshot, self._read = snapshot, read
         for segment in snapshot.segments:
             # Checking the postings as well would take longer than the search: see `damage_explained`.
             segment.verify(*(f"columns.{n}" for n in vars(segment.columns) if n != "sketches"), "stretch_")
@@ -39,10 +58,30 @@ class Scorer:
         self.fields = {Field(n) for n in np.flatnonzero(self.lengths.any(axis=0)).tolist()}
         self.work_limit = _SPARE_WORK + sum(len(s.stretch_pages) << STRETCH_BITS for s in self.segments)
         self.norms = cache(partial(_norms, self.lengths))
+        self.is_live = np.concatenate([np.empty(0, bool), *snapshot.live])
+        self.deleted = np.flatnonzero(~self.is_live)
+        self.symbols: dict[Symbol, Counts] = {}
 
-    def scores(self, clause: Clause, filtered: Callable[[Filter], np.ndarray]) -> np.ndarray:
-        """Each row's score, deleted rows included. `filtered` gives a filter's mask."""
-        return _Evaluation(self, filtered).scores(clause, 1.0)
+    def idf(self, pages: int) -> float:
+        return math.log(self.size / (pages + 1)) + 1
+
+    def frequency(self, key: int) -> int:
+        """How many pages hold a term."""
+        return sum(run.stop - run.start for run in (segment.counted.run(key) for segment in self.segments))
+
+    def bm25(self, rows: np.ndarray, counts: np.ndarray, field: Field, weights: Any) -> np.ndarray:
+        """The score of each posting. `weights` is idf times boost: one number, or one for each."""
+        scores = counts.astype(np.float32)
+        divisors = self.norms(field).take(rows)
+        divisors += scores
+        scores /= divisors
+        scores *= weights * (K1 + 1)
+        return scores
+
+    def page(self, row: int) -> Page:
+        """An empty page stands for one that has been removed."""
+        key = self._snapshot.keys.item(row)
+        return self._read([key]).get(key) or Page()
 
     def postings(self, key: int) -> Counts:
         found = []
@@ -81,12 +120,20 @@ def _norms(all_lengths: np.ndarray, field: Field) -> np.ndarray:
     return (K1 * (1 - B + B * lengths / (lengths.mean() or 1))).astype(np.float32)
 
 
-class _Evaluation:
-    def __init__(self, scorer: Scorer, filtered: Callable[[Filter], np.ndarray]) -> None:
+class Evaluation:
+    """The scoring of one query. `filtered` gives a filter's mask."""
+
+    def __init__(self, scorer: Scorer, filtered: Callable[[Filter | Period], np.ndarray]) -> None:
         self.scorer, self.filtered = scorer, filtered
         self._work_left = scorer.work_limit
 
-    def scores(self, clause: Clause, boost: float) -> np.ndarray:
+    def live_scores(self, clause: Clause) -> np.ndarray:
+        scores = self.scores(clause)
+        scores[self.scorer.deleted] = 0
+        return scores
+
+    def scores(self, clause: Clause, boost: float = 1.0) -> np.ndarray:
+        """Each row's score, deleted rows included."""
         match clause:
             case And((first, *rest)):
                 total = self.scores(first, boost)
@@ -97,7 +144,7 @@ class _Evaluation:
                     total *= both
                 return total
             case And():
-                return np.full(self.scorer.size, _BARE_MATCH)
+                return np.full(self.scorer.size, BARE_MATCH)
             case Maybe(part, bonus):
                 total = self.scores(part, boost)
                 for rows, extra in self._sparse(bonus, boost):
@@ -106,9 +153,9 @@ class _Evaluation:
             case Not(Not(part)):
                 return self.scores(part, boost)
             case Not(part):
-                return (self.scores(part, boost) == 0) * _BARE_MATCH
-            case Filter():
-                return self.filtered(clause) * _BARE_MATCH
+                return (self.scores(part, boost) == 0) * BARE_MATCH
+            case Filter() | Period():
+                return self.filtered(clause) * BARE_MATCH
         total = np.zeros(self.scorer.size, np.float32)
         for rows, extra in self._sparse(clause, boost):
             np.add.at(total, rows, extra)
@@ -128,12 +175,14 @@ class _Evaluation:
                     yield from self._sparse(part, boost)
             case Substring():
                 for segment, first in zip(scorer.segments, scorer.first_rows, strict=False):
-                    rows = phrase_pages(segment, clause, self._spend).astype(np.intp)
+                    rows = phrase_pages(segment, clause, self.spend).astype(np.intp)
                     yield rows + first if first else rows, np.float32(_SUBSTRING_SCORE * boost)
             case Phrase(in_title=in_title):
                 field = Field.TITLE if in_title else Field.TEXT
-                found = [count_phrase(segment, clause, self._spend) for segment in scorer.segments]
+                found = [count_phrase(segment, clause, self.spend) for segment in scorer.segments]
                 yield from self._bm25(*scorer.joined(found), field, boost)
+            case Symbol():
+                yield from self._bm25(*self._symbol(clause), Field.TEXT, boost)
             case _:
                 scores = self.scores(clause, boost)
                 rows = np.flatnonzero(scores > 0)
@@ -143,15 +192,24 @@ class _Evaluation:
         self, rows: np.ndarray, counts: np.ndarray, field: Field, boost: float
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         if len(rows):
-            idf = math.log(self.scorer.size / (len(rows) + 1)) + 1
-            scores = counts.astype(np.float32)
-            divisors = self.scorer.norms(field).take(rows)
-            divisors += scores
-            scores /= divisors
-            scores *= idf * (K1 + 1) * boost
-            yield rows, scores
+            yield rows, self.scorer.bm25(rows, counts, field, self.scorer.idf(len(rows)) * boost)
 
-    def _spend(self, positions: int) -> None:
+    def _symbol(self, symbol: Symbol) -> Counts:
+        """Reads the pages that hold the bare word, which is slow enough to be worth remembering."""
+        scorer = self.scorer
+        if known := scorer.symbols.get(symbol):
+            return known
+        found = [count_phrase(segment, symbol.word, self.spend) for segment in scorer.segments]
+        for segment, (pages, _) in zip(scorer.segments, found, strict=True):
+            self.spend(int(segment.columns.stretches.take(pages).sum()) << STRETCH_BITS)
+        rows, _ = scorer.joined(found)
+        counts = np.array([count_symbol(symbol, scorer.page(row)) for row in rows.tolist()], np.float32)
+        known = rows[counts > 0], counts[counts > 0]
+        if len(rows) >= _WORTH_REMEMBERING:
+            scorer.symbols[symbol] = known
+        return known
+
+    def spend(self, positions: int) -> None:
         self._work_left -= positions
         if self._work_left < 0:
             raise InputError(

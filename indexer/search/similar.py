@@ -47,7 +47,7 @@ def _candidates(index: IndexView, analysis: Analysis, key: int, page: Page, coun
     for n in shared[np.argsort(-weights[shared], kind="stable")[:STRONGEST_TERMS]].tolist():
         rows, counts = scorer.postings(int(keys[terms[n]]))
         scores[rows] += weights[n] * _weights(counts, len(rows), scorer.size)
-    scores[index.deleted] = scores[index.snapshot.keys == key] = 0
+    scores[scorer.deleted] = scores[index.snapshot.keys == key] = 0
     rows = np.flatnonzero(scores)
     # The square root of a page's length stands in for its vector's.
     lengths = scorer.lengths[rows, Field.TEXT]

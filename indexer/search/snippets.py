@@ -3,20 +3,35 @@
 import re
 from collections.abc import Iterator
 from itertools import islice, pairwise
+from typing import NamedTuple
 
 from pagekin.indexer.analysis.folding import fold_codes, from_codes, to_codes
-from pagekin.indexer.analysis.words import LATIN_WORD, has_han, stem
-from pagekin.indexer.search.clauses import Clause, Phrase, sought
+from pagekin.indexer.analysis.words import HAN, LATIN_WORD, has_han, stem
+from pagekin.indexer.search.clauses import Clause, Phrase, Symbol, Term, sought
 from pagekin.indexer.search.results import Span
+from pagekin.indexer.search.symbols import occurrences
 
 HAN_WIDTH, LATIN_WIDTH = 110, 220  # characters in a snippet
 _BLOCK, _OVERLAP = 20_000, 2_000  # a long page is read only as far as its first block with a match
 MAX_CHARS = 500_000  # of a page's text that are searched for a snippet
 _MAX_MARKS = 200  # for each word, in one block
-_BREAK = re.compile(r"[。！？\n]+\s*|[.!?]\s+")
-_SPACE = re.compile(r"\s+")
+# Where a snippet may start or end, the best kind first: after a sentence, a clause or a word.
+_BREAKS = [
+    re.compile(r"[。！？]+[”’」』）]*\s*|[.!?]+[\"”’)]*\s+|\n\s*"),
+    re.compile(r"[，；：、]\s*|[,;:]\s+"),
+    re.compile(r"\s+"),
+    re.compile(f"(?<=[{HAN}])(?=\\w)|(?=[{HAN}])"),
+]
+_VISIBLE = re.compile(r"\S")
 
 _Mark = tuple[int, int, int]  # start, end, and which of the query's words it is
+
+
+class Snippet(NamedTuple):
+    text: str = ""
+    highlights: tuple[Span, ...] = ()
+    cut_before: bool = False
+    cut_after: bool = False
 
 
 class Highlighter:
@@ -25,12 +40,13 @@ class Highlighter:
         phrases = dict.fromkeys((p.pieces, p.prefix) for p in leaves if isinstance(p, Phrase))
         self._phrases = [(_pattern(pieces), prefix) for pieces, prefix in phrases]
         # A Chinese term comes with a phrase of the same characters.
-        self._stems = sorted({t.text for t in leaves if not isinstance(t, Phrase) and not has_han(t.text)})
+        self._stems = sorted({t.text for t in leaves if isinstance(t, Term) and not has_han(t.text)})
+        self._symbols = [leaf for leaf in leaves if isinstance(leaf, Symbol)]
 
     def highlights(self, text: str) -> tuple[Span, ...]:
         return _merged([(start, end) for start, end, _ in self._marks(text[:_BLOCK])])
 
-    def snippet(self, text: str) -> tuple[str, tuple[Span, ...]]:
+    def snippet(self, text: str) -> Snippet:
         """A piece of the text, and the highlights in that piece."""
         marks: list[_Mark] = []
         for offset in range(0, min(len(text), MAX_CHARS), _BLOCK):
@@ -48,10 +64,10 @@ class Highlighter:
         width = HAN_WIDTH if has_han(text[around : around + HAN_WIDTH]) else LATIN_WIDTH
         start, end = _window(text, *_richest(marks, width * 3 // 4), width)
         inside = [(max(a, start) - start, min(b, end) - start) for a, b, _ in marks if a < end and b > start]
-        return text[start:end], _merged(inside)
+        return Snippet(text[start:end], _merged(inside), start > 0, bool(_VISIBLE.search(text, end)))
 
     def _marks(self, text: str) -> list[_Mark]:
-        if not text or not (self._phrases or self._stems):
+        if not text or not (self._phrases or self._stems or self._symbols):
             return []
         codes, origins = fold_codes(to_codes(text + " "))
         folded = from_codes(codes)
@@ -61,6 +77,8 @@ class Highlighter:
         if origins is not None:
             # A mark runs up to the next character that shows, so that it keeps its accents.
             marks = [(int(origins[a]), int(max(origins[b - 1] + 1, origins[b])), n) for a, b, n in marks]
+        for n, symbol in enumerate(self._symbols, len(finders)):
+            marks += [(*found.span(), n) for found in islice(occurrences(symbol, text), _MAX_MARKS)]
         return sorted(marks)
 
 
@@ -108,13 +126,18 @@ def _richest(marks: list[_Mark], width: int) -> Span:
 
 
 def _window(text: str, first: int, last: int, width: int) -> Span:
-    """About `width` characters around a stretch, starting at a sentence or a word where one is near."""
-    start = max(min(first - max(width - (last - first), 0) // 2, len(text) - width), 0)
-    if start and (gap := _BREAK.search(text, start, first) or _SPACE.search(text, start, first)):
-        start = gap.end()
-    end = min(max(start + width, min(last, start + 4 * width)), len(text))
-    if end < len(text) and (space := text.rfind(" ", max(last, end - 20), end + 1)) > 0:
-        end = space
+    """About `width` characters around a stretch, from and to the best breaks that are near."""
+    start = max(min(first - max(width - (last - first), 0) * 2 // 3, len(text) - width), 0)
+    if start:
+        # Looking one character further lets a break end right at the stretch.
+        gaps = (kind.search(text, start - 1, first + 1) for kind in _BREAKS)
+        start = next((gap.end() for gap in gaps if gap and gap.end() <= first), start)
+    end = max(start + width, min(last, start + 4 * width))
+    if end >= len(text):
+        return start, len(text)
+    for kind in _BREAKS:
+        if gaps_after := [gap.end() for gap in kind.finditer(text, max(last, end - width // 2), end + 1)]:
+            return start, start + len(text[start : gaps_after[-1]].rstrip())
     return start, end
 
 

@@ -14,6 +14,7 @@ from pagekin.indexer.analysis.terms import Field
 from pagekin.indexer.analysis.words import LATIN_WORD, has_han, stem
 from pagekin.indexer.codec.searchers import whoosh_searcher
 from pagekin.indexer.search.clauses import And, Boost, Or, Term
+from pagekin.indexer.search.query import Query
 from pagekin.indexer.search.ranking import rank
 from support.searching import CHINESE, LATIN, ids, mixed_store
 
@@ -55,10 +56,10 @@ clauses = st.recursive(
 def test_scores_are_whoosh_bm25f(mixed, clause):
     store, _, searcher = mixed
     with viewing(store) as view:
-        found = view.find(clause, {}, "relevance", 1000, fold=False)
-    ours = dict(zip(found.rows, found.scores, strict=True))
+        found = view.find(Query(clause), {}, "relevance", 1000, fold=False)
+    ours = {hit.row: hit.score for hit in found.listed}
     assert ours == pytest.approx(whoosh_scores(searcher, to_whoosh(clause)), rel=1e-4)
-    assert found.scores == sorted(found.scores, reverse=True)
+    assert list(ours.values()) == sorted(ours.values(), reverse=True)
 
 
 @given(st.lists(st.sampled_from(WORDS), min_size=1, max_size=3))
@@ -67,7 +68,7 @@ def test_words_are_anded_over_the_boosted_fields(mixed, words):
     boosts = {"text": 1, "title": 1, "headings": 0.5}
     query = wq.And([wq.Or([wq.Term(f, term, boost=b) for f, b in boosts.items()]) for term in stem(words)])
     expected = {hit["id"]: hit.score for hit in searcher.search(query, limit=None)}
-    hits = search(store, " ".join(words), limit=1000, fold=False, snippets=False).hits
+    hits = search(store, " ".join(words), match="all", limit=1000, fold=False, snippets=False).hits
     assert {hit.id: hit.score for hit in hits} == pytest.approx(expected, rel=1e-4)
 
 

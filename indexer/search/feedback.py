@@ -1,0 +1,53 @@
+"""Pseudo-relevance feedback: where no page stands out, the best pages' own words help to order the rest."""
+
+import heapq
+import math
+from collections import Counter
+
+import numpy as np
+
+from pagekin.indexer.analysis.folding import fold
+from pagekin.indexer.analysis.terms import Field
+from pagekin.indexer.analysis.words import LATIN_WORD, Words, stem
+from pagekin.indexer.search.query import Query
+from pagekin.indexer.search.relevance import Terms
+from pagekin.indexer.search.scoring import Scorer
+
+FEEDBACK_PAGES, FEEDBACK_TERMS, FEEDBACK_WEIGHT = 5, 20, 1.0
+MIN_WORDS = 4  # a shorter query names a page more often than it describes a topic
+CLOSE_SECOND = 0.8  # of the best score
+_CHARS = 2000  # of a page's text that are read
+
+
+def add_feedback(scorer: Scorer, words: Words, query: Query, rows: np.ndarray, scores: np.ndarray) -> None:
+    """Raises the rows' scores. Chinese queries get none, since it measured worse for them."""
+    if (
+        len(query.words) < MIN_WORDS
+        or len(rows) <= FEEDBACK_PAGES
+        or any(word.is_han for word in query.words)
+    ):
+        return
+    best = (-scores).argsort(kind="stable")[:FEEDBACK_PAGES]
+    shares = (scores.take(best) / scores[best[0]]).tolist()
+    if shares[1] < CLOSE_SECOND:
+        return
+    counts = [_term_counts(scorer, words, row) for row in rows.take(best).tolist()]
+    terms = list({term: None for own in counts for term in own})
+    idfs = dict(zip(terms, map(scorer.idf, Terms(scorer, terms, [Field.TEXT]).sizes), strict=True))
+    topic = dict.fromkeys(terms, 0.0)
+    for own, share in zip(counts, shares, strict=True):
+        weights = {term: (1 + math.log(count)) * idfs[term] for term, count in own.items()}
+        length = math.hypot(*weights.values())
+        for term, weight in weights.items():
+            topic[term] += share**2 * weight / length
+    chosen = heapq.nlargest(FEEDBACK_TERMS, topic, topic.__getitem__)
+    total = np.zeros(scorer.size, np.float32)
+    Terms(scorer, chosen, [Field.TEXT]).add_scores(total, [topic[term] for term in chosen])
+    bonus = total.take(rows)
+    scores += bonus * (FEEDBACK_WEIGHT * scores[best[0]] / (bonus.max() or 1))
+
+
+def _term_counts(scorer: Scorer, words: Words, row: int) -> Counter[str]:
+    page = scorer.page(row)
+    latin = LATIN_WORD.findall(fold(f"{page.title} {page.text[:_CHARS]}"))
+    return Counter(filter(None, words.latin_terms(latin, stem(latin))))
