@@ -14,6 +14,7 @@ NAMES = (
     "commands",
     "extraction",
     "crawl",
+    "nights",
     "search",
     "relevance",
     "web",

@@ -25,7 +25,9 @@ from pagekin import Collection
 from pagekin.browse.export import stored_pages
 from pagekin.core.errors import PagekinError
 from pagekin.core.page import Page, Record
-from pagekin.ingest.storing import Added, Ingest, prepare_block
+from pagekin.ingest.blocks import prepare_block
+from pagekin.ingest.result import Added
+from pagekin.ingest.storing import Ingest
 from pagekin.parallel import workers
 from pagekin.runs import reclassify
 from tests.support.operating import record, swap_labels

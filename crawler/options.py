@@ -26,6 +26,7 @@ class CrawlOptions:
     timeout: float = TIMEOUT  # seconds for one whole request
     contact: str = ""  # an address for site owners, sent in the user agent
     refresh: bool = False
+    accept_changes: bool = False  # let through what the brake would hold back
     focus: str | None = None
     warc: Path | None = None
     login: Path | None = None  # a file of cookies and headers
@@ -50,6 +51,10 @@ class CrawlOptions:
                 ) from None
         if not (self.contact.isascii() and self.contact.isprintable()):
             raise UsageError("--contact must be one line of ASCII, such as a URL or an email address.")
+
+    @property
+    def is_budgeted_refresh(self) -> bool:
+        return self.refresh and not (self.max_pages is None and self.max_seconds is None)
 
     @property
     def reads_sitemaps(self) -> bool:

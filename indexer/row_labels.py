@@ -56,6 +56,14 @@ class RowLabels(NamedTuple):
         return counts
 
 
+def copies_of(snapshot: Snapshot, keys: np.ndarray) -> np.ndarray:
+    """The keys of these pages and of their near-copies."""
+    if not len(keys):
+        return keys
+    rows, stories, live = snapshot.rows_of(keys), snapshot.column("stories"), snapshot.live_rows
+    return snapshot.keys[live[np.isin(stories[live], stories[rows[rows >= 0]])]]
+
+
 def _labelled_copies(snapshot: Snapshot, given: GivenLabels, rows: np.ndarray) -> np.ndarray:
     """For each row, the place in `given` of the near-copy that a person labelled last, or -1."""
     places = np.flatnonzero(~np.isin(given.origins, [Origin.RECORD, Origin.FOLDER]))

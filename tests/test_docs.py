@@ -44,6 +44,8 @@ def test_the_tutorial_runs(tmp_path, monkeypatch):
     )
     for code in blocks(ROOT / "docs/search.md", "python"):
         exec(code, {})
+    exec(blocks(ROOT / "docs/nightly.md", "python")[0], script := {})
+    assert len(script["engine"]) == found.total
 
 
 def test_the_python_examples_run(tmp_path, monkeypatch):
@@ -65,5 +67,9 @@ def test_commands_parse_and_links_lead_somewhere(page):
 def test_the_references_cover_every_command_and_method():
     assert cli_reference.PATH.read_text("utf-8") == cli_reference.reference()
     text = (ROOT / "docs/python-api.md").read_text("utf-8")
-    methods = [name for name in dir(Collection) if not name.startswith("_") and name not in ("close", "path")]
+    methods = [
+        name
+        for name in dir(Collection)
+        if not name.startswith("_") and name not in ("close", "path", "cursor")
+    ]
     assert not [name for name in methods if f"`{name}(" not in text]

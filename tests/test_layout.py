@@ -74,7 +74,7 @@ def test_the_interfaces_use_the_collection_and_not_its_store(folder):
         ["info", "c"],
         ["search", "c", "熊猫"],
         ["label", "c", "x", "--page", "p0"],
-        ["add", "c", "-"],
+        ["add", "without a model", "-"],
     ],
 )
 def test_light_commands_load_no_heavy_library(tmp_path, arguments):

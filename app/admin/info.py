@@ -12,6 +12,7 @@ from pagekin.core.errors import RETRAIN, DamagedError
 from pagekin.core.labels import refusal_of
 from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.arrayfile import ArrayFile, within
+from pagekin.indexer.catalog.categories import NO_LABELS
 from pagekin.indexer.catalog.database import FORMAT
 from pagekin.labels.labelled import Labelled
 from pagekin.models.freshness import Freshness
@@ -60,6 +61,7 @@ class Info:
     segments: int
     bytes: int
     run: int | None
+    cursor: int  # for `export --since`
     model: ModelInfo | None = None
     audit: AuditScore | None = None
     notes: list[str] = field(default_factory=list)
@@ -67,14 +69,15 @@ class Info:
 
 def info(store: Store) -> Info:
     catalog, snapshot = store.catalog, store.snapshot()
-    labelled, analysis = Labelled.of(store, snapshot), catalog.analysis
+    analysis = catalog.analysis
     labels, rows = store.row_labels(snapshot), snapshot.live_rows
     given = rows[labels.is_given[rows]]
+    outside = int((labels.given_sets[given] == NO_LABELS).sum())
     found = Info(
         pages=len(snapshot.live_rows),
-        labelled=len(labelled),
+        labelled=len(given) - outside,
         predicted=int(labels.is_predicted[rows].sum()),
-        outside=len(given) - len(labelled),
+        outside=outside,
         copies=len(snapshot.live_rows) - len(np.unique(snapshot.column("stories", snapshot.live_rows))),
         format=FORMAT,
         categories=dict(sorted(labels.counts(given).items())),
@@ -86,6 +89,7 @@ def info(store: Store) -> Info:
         segments=len(snapshot.segments),
         bytes=_size(store),
         run=catalog.predictions.current_run,
+        cursor=catalog.change_log.cursor,
         audit=audit_score(store),
         notes=store.library_changes(),
     )

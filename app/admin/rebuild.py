@@ -48,6 +48,7 @@ def rebuild(
             if any(built.get(name, version) != version for name, version in libraries.items()):
                 catalog.db.set("outdated_models", max(catalog.models.files(), default=0))
             catalog.db.set("libraries", libraries)
+            catalog.change_log.note(catalog.pages.keys())  # near-copies may be grouped differently now
     notes = retraining_notes(store)
     return Rebuilt(total, len(writer.segments), bool(notes), notes)
 

@@ -1,13 +1,15 @@
 """`export`, and one page with all that is known of it."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, fields
+from datetime import UTC, datetime
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
+from pagekin.browse.changes import Changed, Deleted
 from pagekin.core.errors import NotFoundError
 from pagekin.core.labels import stamp_of
 from pagekin.core.page import Page
@@ -26,6 +28,13 @@ class StoredPage(Page):
     label_none: bool = False  # it was said to belong in no category
     label_origin: str = ""  # how the labels were given: page, file, record, folder, prefix or query
     label_stamp: str = ""  # shows an import whether anyone has edited the labels
+    deleted: ClassVar[bool] = False  # as against the `Deleted` of a change feed
+
+
+@dataclass(slots=True)
+class PageWithTimes(StoredPage):
+    fetched: str | None = None  # when a crawl last fetched it, in UTC
+    changed: str | None = None  # when a crawl last found it new or changed
 
 
 def stored_pages(store: Store, keys: np.ndarray | None = None) -> Iterator[StoredPage]:
@@ -68,7 +77,16 @@ def chosen_keys(
     return keys
 
 
-def export(store: Store, path: Path | None, keys: np.ndarray | None, format: str | None, text: bool) -> int:
+def feed(store: Store, changed: Changed) -> Iterator[StoredPage | Deleted]:
+    """No transaction is open between two records, so the reader may take its time, on any thread."""
+    yield from map(Deleted, changed.gone)
+    for start in range(0, len(changed.keys), 4 * _BLOCK_PAGES):
+        yield from list(stored_pages(store, changed.keys[start : start + 4 * _BLOCK_PAGES]))
+
+
+def export(
+    records: Iterable[StoredPage | Deleted], path: Path | None, format: str | None, text: bool, is_feed: bool
+) -> int:
     """Gives the number of pages written. JSON Lines always has the text; a table only if asked."""
     from pagekin.corpora.writers.json_values import write_json
     from pagekin.corpora.writers.output import TABLE_FORMATS, output_format
@@ -77,22 +95,27 @@ def export(store: Store, path: Path | None, keys: np.ndarray | None, format: str
     format = output_format(path, ("jsonl", "json", *TABLE_FORMATS), format)
     written = 0
 
-    def pages() -> Iterator[StoredPage]:
+    def pages() -> Iterator[StoredPage | Deleted]:
         nonlocal written
-        for page in stored_pages(store, keys):
+        for page in records:
             written += 1
             yield page
 
     if format in TABLE_FORMATS:
-        columns = (*_COLUMNS, *_LABEL_COLUMNS, "meta", *["text"] * text)
-        rows: Iterator[list[Any]] = ([getattr(page, column) for column in columns] for page in pages())
+        columns = (*_COLUMNS, *_LABEL_COLUMNS, "meta", *["text"] * text, *["deleted"] * is_feed)
+        rows: Iterator[list[Any]] = ([getattr(page, column, None) for column in columns] for page in pages())
         write_table(path, format, chain([columns], rows))
     else:
         write_json(path, pages(), as_array=format == "json")
     return written
 
 
-def stored_page(store: Store, reference: str) -> StoredPage:
-    if pages := list(stored_pages(store, np.array([store.catalog.pages.key_of(reference)]))):
-        return pages[0]
+def stored_page(store: Store, reference: str) -> PageWithTimes:
+    key = store.catalog.pages.key_of(reference)
+    for page in list(stored_pages(store, np.array([key]))):
+        times = (
+            own and datetime.fromtimestamp(own, UTC).isoformat(timespec="seconds")
+            for own in store.catalog.pages.times(key)
+        )
+        return PageWithTimes(*(getattr(page, own.name) for own in fields(page)), *times)
     raise NotFoundError(f"The page {reference!r} has just been removed.")

@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from pagekin.cli import options as o
-from pagekin.cli.output import counted, emit, note, progress, say, table
+from pagekin.cli.output import counted, emit, note, progress, say, stored_counts, table
 from pagekin.crawler.options import CrawlOptions
 from pagekin.crawler.reasons import Reason
 
@@ -54,6 +54,7 @@ def crawl(
         ),
     ] = None,
     refresh: Annotated[bool, Option("--refresh", help="Visit known pages again.")] = False,
+    accept_changes: o.AcceptChanges = False,
     focus: Annotated[
         str | None,
         Option(
@@ -105,6 +106,7 @@ def crawl(
                 contact=contact,
                 login=login,
                 refresh=refresh,
+                accept_changes=accept_changes,
                 focus=focus,
                 warc=warc,
                 depth=depth,
@@ -135,9 +137,7 @@ def crawl(
 
 
 def _summarise(result: "Crawled") -> None:
-    counts = {name: getattr(result, name) for name in ("added", "replaced", "unchanged", "skipped")}
-    counts |= {name: count for name in ("retired", "labelled") if (count := getattr(result, name))}
-    say(", ".join(f"{count:,} {name}" for name, count in counts.items()) + ".")
+    say(stored_counts(result))
     if result.reasons:
         reasons = sorted(result.reasons.items(), key=lambda item: -item[1])
         table(["URLs", "not stored"], [(count, Reason(reason).phrase) for reason, count in reasons])

@@ -32,6 +32,10 @@ Scheduler = Annotated[
 Report = Annotated[
     Path | None, Option(metavar="FILE.html", callback=checked_output, help="Write a page with plots.")
 ]
+AcceptChanges = Annotated[
+    bool,
+    Option("--accept-changes", help="Go ahead even if many pages have vanished or turned into one text."),
+]
 Limit = Annotated[int, Option(min=0, help="How many to show.")]
 Exact = Annotated[bool, Option("--exact", help="Find the true nearest pages, with no pruning.")]
 Categories = Annotated[

@@ -12,6 +12,7 @@ import typer
 
 if TYPE_CHECKING:
     from pagekin.core.page import Skip
+    from pagekin.ingest.result import Added
 
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _SKIPS_SHOWN = 20
@@ -47,6 +48,16 @@ def names(labels: Sequence[str]) -> str:
 
 def counted(count: int, noun: str = "page") -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def stored_counts(result: "Added") -> str:
+    counts = {name: getattr(result, name) for name in ("added", "replaced", "unchanged", "skipped")}
+    rare = {"retired": result.retired, "held back": result.held_back, "labelled": result.labelled}
+    counts |= {name: count for name, count in rare.items() if count}
+    line = ", ".join(f"{count:,} {name}" for name, count in counts.items()) + "."
+    return line + f" {counted(result.orphaned, 'labelled page')} went, and no other has the text." * bool(
+        result.orphaned
+    )
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from pagekin.cli import options as o
-from pagekin.cli.output import Skips, counted, emit, note, progress, say, table
+from pagekin.cli.output import Skips, counted, emit, note, progress, say, stored_counts, table
 from pagekin.core.errors import UsageError
 
 
@@ -20,6 +20,10 @@ def add(
     replace: Annotated[
         bool, Option("--replace", help="Let a row replace another page that has the same id.")
     ] = False,
+    sync: Annotated[
+        bool, Option("--sync", help="Also retire the pages that these files or folders no longer hold.")
+    ] = False,
+    accept_changes: o.AcceptChanges = False,
     segmenter: o.Segmenter = None,
     dictionary: o.Dictionary = None,
     stop_words: o.StopWords = None,
@@ -32,7 +36,15 @@ def add(
         pages = o.collection(
             coll, segmenter=segmenter, dictionary=dictionary, stop_words=stop_words, progress=report
         )
-        result = pages.add(inputs, replace=replace, jobs=jobs, scheduler=scheduler, **reading)
+        result = pages.add(
+            inputs,
+            replace=replace,
+            sync=sync,
+            accept_changes=accept_changes,
+            jobs=jobs,
+            scheduler=scheduler,
+            **reading,
+        )
     skips = Skips(result.skips)
     for change in result.notes:
         note(change)
@@ -44,13 +56,12 @@ def add(
     if json:
         emit(result)
     else:
-        say(
-            f"{result.added:,} added, {result.replaced:,} replaced, {result.unchanged:,} unchanged, "
-            f"{result.skipped:,} skipped."
-        )
+        say(stored_counts(result))
         if result.categories:
             table(["category", "labelled"], sorted(result.categories.items())[:200])
     skips.finish()
+    if result.held_back:
+        raise typer.Exit(1)
 
 
 @o.reads_inputs
@@ -91,6 +102,10 @@ def export(
     categories: o.Categories = None,
     sites: o.Sites = None,
     changed_in: Annotated[int | None, Option(metavar="RUN", help="Only pages that this run changed.")] = None,
+    since: Annotated[
+        int | None,
+        Option(metavar="CURSOR", min=0, help="Only what has changed or gone since this cursor from `info`."),
+    ] = None,
     json: o.Json = False,
 ) -> None:
     """Write pages with their given and predicted labels."""
@@ -98,6 +113,7 @@ def export(
     if json and not file and format not in (None, "jsonl"):
         raise UsageError("--json and this --format cannot share standard output. Name a file.")
     pages = o.collection(coll)
+    cursor = pages.cursor  # first, so that the next export misses nothing that changes meanwhile
     count = pages.export(
         file,
         format=format,
@@ -106,10 +122,11 @@ def export(
         categories=categories or (),
         sites=sites or (),
         changed_in=changed_in,
+        since=since,
     )
     if json and file:
-        emit({"exported": count})
-    note(f"Exported {counted(count)}.")
+        emit({"exported": count, "cursor": cursor})
+    note(f"Exported {counted(count)}." + f" Next time, give --since {cursor}." * (since is not None))
 
 
 def remove(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from typing import TYPE_CHECKING
 
@@ -13,7 +13,8 @@ from pagekin.store.outputs import output_path
 if TYPE_CHECKING:
     from whoosh.searching import Searcher
 
-    from pagekin.browse.export import StoredPage
+    from pagekin.browse.changes import Deleted
+    from pagekin.browse.export import PageWithTimes, StoredPage
     from pagekin.indexer.search.results import Hit, Results
 
 
@@ -67,7 +68,7 @@ class BrowseMethods(Base):
 
         return similar(self.store, page, limit)
 
-    def page(self, page: str) -> StoredPage:
+    def page(self, page: str) -> PageWithTimes:
         """A stored page by id or URL, with its labels and prediction."""
         from pagekin.browse.export import stored_page
 
@@ -92,12 +93,31 @@ class BrowseMethods(Base):
         categories: Names = (),
         sites: Names = (),
         changed_in: int | None = None,
+        since: int | None = None,
     ) -> int:
         """Writes JSON Lines or a table, to standard output if there is no path. Gives the number of pages."""
-        from pagekin.browse.export import chosen_keys, export
+        from pagekin.browse.changes import changed_since
+        from pagekin.browse.export import chosen_keys, export, feed, stored_pages
 
         keys = chosen_keys(self.store, query, as_list(categories), as_list(sites), changed_in)
-        return export(self.store, output_path(path) if path else None, keys, format, text)
+        records = (
+            stored_pages(self.store, keys)
+            if since is None
+            else feed(self.store, changed_since(self.store, since, keys))
+        )
+        return export(records, output_path(path) if path else None, format, text, is_feed=since is not None)
+
+    @property
+    def cursor(self) -> int:
+        """The number of the newest change. Take it before `changes`, and give it to the next call."""
+        return self.store.catalog.change_log.cursor
+
+    def changes(self, since: int = 0) -> Iterator[StoredPage | Deleted]:
+        """The pages that have gone since a cursor, and those with other content, labels or predictions."""
+        from pagekin.browse.changes import changed_since
+        from pagekin.browse.export import feed
+
+        return feed(self.store, changed_since(self.store, since))
 
     def whoosh_searcher(self) -> Searcher:
         """Whoosh's own `Searcher` over the index as it stands."""

@@ -37,6 +37,7 @@ class CrawlMethods(Base):
         timeout: float = TIMEOUT,
         contact: str = "",
         refresh: bool = False,
+        accept_changes: bool = False,
         focus: str | None = None,
         warc: str | os.PathLike[str] | None = None,
         login: str | os.PathLike[str] | None = None,
@@ -44,7 +45,6 @@ class CrawlMethods(Base):
     ) -> Crawled:
         """Crawls from `urls` and fetches the `listed` ones; with neither, resumes the earlier crawls."""
         from pagekin.crawl.crawl import crawl, seeds_from
-        from pagekin.runs.new_pages import predictions_caught_up
 
         seeds = seeds_from(as_list(urls))
         options = CrawlOptions(
@@ -61,6 +61,7 @@ class CrawlMethods(Base):
             timeout=timeout,
             contact=contact,
             refresh=refresh,
+            accept_changes=accept_changes,
             focus=focus,
             warc=output_path(warc) if warc else None,
             login=Path(login) if login else None,
@@ -71,5 +72,4 @@ class CrawlMethods(Base):
             raise UsageError("The list holds no URLs. Give one a line, or a column of them.")
         if (seeds or rows) and not options.focus:
             self.store.create(self._analysis)
-        with predictions_caught_up(self.store):
-            return crawl(self.store, seeds, options, rows, self.progress)
+        return crawl(self.store, seeds, options, rows, self.progress)

@@ -5,12 +5,13 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Unpack
 
 from pagekin.collection.base import Base, Names, as_list, read_inputs
+from pagekin.core.errors import UsageError
 
 if TYPE_CHECKING:
     from pagekin.corpora.options import Reading
     from pagekin.ingest.inputs import Inputs
     from pagekin.ingest.remove import Removed
-    from pagekin.ingest.storing import Added
+    from pagekin.ingest.result import Added
 
 
 class IngestMethods(Base):
@@ -19,16 +20,26 @@ class IngestMethods(Base):
         inputs: Inputs,
         *,
         replace: bool = False,
+        sync: bool = False,
+        accept_changes: bool = False,
         jobs: int | None = None,
         scheduler: str | None = None,
         **reading: Unpack[Reading],
     ) -> Added:
-        """Stores and indexes pages. What cannot be read is in the result's `skips`."""
+        """Stores and indexes pages. What cannot be read is in the result's `skips`.
+
+        `sync` retires the pages that these files or folders no longer hold.
+        """
         from pagekin.ingest.add import add
+        from pagekin.ingest.sync import Sync, mirrors_of
 
         items = read_inputs(inputs, reading)
+        if accept_changes and not sync:
+            raise UsageError("--accept-changes goes with --sync.")
+        mirrors = mirrors_of(inputs) if sync else []
         self.store.create(self._analysis)
-        return add(self.store, items, replace, jobs, self.progress, scheduler)
+        syncing = Sync(mirrors, accept_changes, self.store.catalog.pages) if sync else None
+        return add(self.store, items, replace, jobs, self.progress, scheduler, syncing)
 
     def remove(
         self,

@@ -12,7 +12,6 @@ import orjson
 from pagekin.core.errors import UsageError
 from pagekin.core.page import Record, Skip
 from pagekin.core.urls import normalise_url
-from pagekin.crawl.labels import carry_labels
 from pagekin.crawl.logins import logins_for
 from pagekin.crawl.pipeline import Pipeline
 from pagekin.crawl.result import Crawled
@@ -23,12 +22,14 @@ from pagekin.crawler.fetch.fetcher import Fetcher
 from pagekin.crawler.fetch.logins import Logins, read_logins
 from pagekin.crawler.frontier.advice import diagnose
 from pagekin.crawler.frontier.frontier import Frontier, crawl_names
+from pagekin.crawler.frontier.schedule import start_refresh
 from pagekin.crawler.frontier.scope import Scope, is_usable
 from pagekin.crawler.frontier.spider import Spider
 from pagekin.crawler.options import CrawlOptions
 from pagekin.crawler.reasons import FAULTS, Reason, explain
 from pagekin.crawler.visit import Kind, Visit
 from pagekin.parallel.workers import Progress, no_progress
+from pagekin.runs.new_pages import new_pages_predicted
 from pagekin.store.locks import locked
 from pagekin.store.store import Store
 
@@ -69,23 +70,27 @@ def crawl(
         return result
     elif not (names := crawl_names(store.catalog.db)):
         raise UsageError("There is no crawl to resume. Give a URL, or a list of URLs with --from.")
+    with store.catalog.db.write():
+        frontiers = [Frontier(store.catalog.db, name) for name in names]
     deadline = time.monotonic() + (options.max_seconds or math.inf)
-    for name in names:
-        with store.catalog.db.write():
-            frontier = Frontier(store.catalog.db, name)
-        settings = options if visits else _as_before(options, frontier)
-        with (
-            locked(store.path / f"crawl-{frontier.crawl}.lock", "crawl", wait=0),
-            store.catalog.db.explained(),
-        ):
-            scope = Scope(orjson.loads(name)["seeds"], settings)
-            with store.catalog.db.write():
-                logins = logins_for(frontier, scope, visits, given_logins, settings, result)
-            if logins is None:
-                continue
-            _start(store, frontier, scope, visits, settings)
-            _run(store, frontier, scope, logins, settings, result, deadline, progress)
-            _report(frontier, settings, result)
+    # Without shares, a refresh would spend each night's budget on the first crawl.
+    sizes = [frontier.size() + 1 for frontier in frontiers] if options.is_budgeted_refresh else []
+    with new_pages_predicted(store, result.notes), store.catalog.db.explained():
+        for number, (name, frontier) in enumerate(zip(names, frontiers, strict=True)):
+            settings = options if visits else _as_before(options, frontier)
+            share = sizes[number] / sum(sizes[number:]) if sizes else 1
+            if options.max_pages:
+                room = math.ceil(share * (options.max_pages - result.stored))
+                settings = replace(settings, max_pages=result.stored + room)
+            with locked(store.path / f"crawl-{frontier.crawl}.lock", "crawl", wait=0):
+                scope = Scope(orjson.loads(name)["seeds"], settings)
+                with store.catalog.db.write():
+                    logins = logins_for(frontier, scope, visits, given_logins, settings, result)
+                if logins is not None:
+                    _start(store, frontier, scope, visits, settings)
+                    until = (now := time.monotonic()) + share * (deadline - now)
+                    _run(store, frontier, scope, logins, settings, result, until, progress)
+                    _report(frontier, settings, result)
     if not (
         result.stored
         or result.failure
@@ -95,7 +100,7 @@ def crawl(
         or result.advice
     ):
         result.advice.append("Nothing was left to fetch. --refresh visits the pages again.")
-    result.notes = store.library_changes()
+    result.notes += store.library_changes()
     return result
 
 
@@ -144,11 +149,12 @@ def _start(
     notes = frontier.notes
     settings = orjson.loads(orjson.dumps({name: getattr(options, name) for name in _REMEMBERED}))
     same_scope = all(notes.get("options", {}).get(name) == settings[name] for name in _SCOPE)
-    revisit = options.refresh and not notes.get("refreshing")  # one that was stopped goes on
     with store.catalog.db.write():
-        frontier.start_run(revisit, scope.refusal if revisit or not same_scope else None)
+        frontier.start_run(options.refresh, scope.refusal if options.refresh or not same_scope else None)
         frontier.add(visits, scope.refusal)
-        frontier.note(options=settings, refreshing=options.refresh or notes.get("refreshing"))
+        if options.refresh:
+            start_refresh(frontier)
+        frontier.note(options=settings)
 
 
 def _is_public_only(store: Store, frontier: Frontier, options: CrawlOptions) -> bool:
@@ -179,11 +185,7 @@ def _run(
         closing(Fetcher(options, scope, _is_public_only(store, frontier, options), logins)) as fetcher,
     ):
         Pipeline(db, frontier, spider, fetcher, storer, options, result).run(deadline, progress)
-        storer.retire(carry_labels(store.catalog, frontier, result))
-        storer.settle()
-    if not (result.stopped and frontier.count_waiting()):
-        with db.write():
-            frontier.note(refreshing=False)
+        storer.end_run()
 
 
 def _report(frontier: Frontier, options: CrawlOptions, result: Crawled) -> None:

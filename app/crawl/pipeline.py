@@ -3,6 +3,7 @@
 The fetcher's thread and the workers only compute. This thread alone touches the collection.
 """
 
+import math
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -16,20 +17,21 @@ from typing import Any
 from pagekin.crawl.result import Crawled
 from pagekin.crawl.storing import Storer, records_of
 from pagekin.crawler.fetch.fetcher import Fetcher
-from pagekin.crawler.frontier.frontier import Frontier
+from pagekin.crawler.frontier.frontier import LEADING_PRIORITY, Frontier
 from pagekin.crawler.frontier.scope import site_key
 from pagekin.crawler.frontier.spider import Spider
 from pagekin.crawler.options import CrawlOptions
 from pagekin.crawler.reading import read_responses
 from pagekin.crawler.visit import Outcome, Response, Visit
 from pagekin.indexer.catalog.database import Database
-from pagekin.ingest.storing import Block, prepare_block
+from pagekin.ingest.blocks import Block, prepare_block
+from pagekin.ingest.brake import FEWEST
 from pagekin.parallel.workers import BLOCK_CHARACTERS, Progress, core_count, process_pool
 
 COMMIT_SECONDS = 1.0  # each commit writes a segment
 SITES_AT_ONCE = 200
 _AHEAD_WITH_DELAY = 4  # URLs of one site under way: enough to bridge a commit
-_AHEAD_WITH_FOCUS = 8  # few, so that each choice uses what the last pages showed
+_AHEAD_WHEN_CHOOSING = 8  # few, so that each choice uses what the last pages showed
 _AHEAD = 128
 _MOST_UNREAD = 1024  # URLs handed out and not yet read
 _MOST_UNREAD_BYTES = 64 << 20
@@ -51,12 +53,15 @@ class Pipeline:
         self._db, self._frontier, self._spider, self._fetcher = db, frontier, spider, fetcher
         self._storer, self._options, self._result = storer, options, result
         self._workers = core_count(options.jobs)
-        self._thread = ThreadPoolExecutor(1)
         self._finished: SimpleQueue[tuple[Callable[[Any], None], Future]] = SimpleQueue()
-        self._ahead = _AHEAD_WITH_DELAY if options.delay else _AHEAD_WITH_FOCUS if options.focus else _AHEAD
+        chooses = options.focus or options.is_budgeted_refresh
+        self._ahead = _AHEAD_WITH_DELAY if options.delay else _AHEAD_WHEN_CHOOSING if chooses else _AHEAD
         # Under a depth limit the crawl goes level by level, so that each URL is met by its shortest way.
-        self._level = 0 if options.depth is not None and not options.focus else None
+        self._level = 0 if options.depth is not None and not chooses else None
         self._kept = result.stored  # pages that are stored or sure to be
+        self._spare = min(
+            storer.suspects.count_earlier(), FEWEST
+        )  # a second look at these is not charged to a budget
         self._by_site: Counter[str] = Counter()
         self._given_up: set[str] = set()
         self._fetching = self._unread = self._unread_bytes = self._reading = self._preparing = self._seen = 0
@@ -67,6 +72,17 @@ class Pipeline:
         self._block_characters = 0
 
     def run(self, deadline: float, progress: Progress) -> None:
+        if self._options.is_budgeted_refresh:  # sitemaps tell where the budget is best spent
+            self._frontier.least_priority = LEADING_PRIORITY
+            self._drain(deadline, progress)
+            self._frontier.least_priority = -math.inf
+            self._frontier.find_sites()
+        self._drain(deadline, progress)
+        while self._storer.queue_replacements():
+            self._drain(deadline, progress)
+
+    def _drain(self, deadline: float, progress: Progress) -> None:
+        self._thread = ThreadPoolExecutor(1)
         try:
             while True:
                 late = time.monotonic() >= deadline
@@ -87,7 +103,11 @@ class Pipeline:
             self._result.stopped = "max_seconds" if late else "max_pages"
 
     def _room(self) -> int:
-        room = _MOST_UNREAD if self._options.max_pages is None else self._options.max_pages - self._kept
+        room = (
+            _MOST_UNREAD
+            if self._options.max_pages is None
+            else self._options.max_pages + self._spare - self._kept
+        )
         return min(room, _MOST_UNREAD) - self._unread
 
     def _hand_out(self) -> None:

@@ -4,17 +4,16 @@ from dataclasses import dataclass, field
 
 from pagekin.core.page import Skip
 from pagekin.crawler.reasons import Reason
-from pagekin.ingest.storing import Added
+from pagekin.ingest.result import Added
 
 
 @dataclass
 class Crawled(Added):
     reasons: dict[str, int] = field(default_factory=dict)  # the URLs that this run did not store
-    retired: int = 0
     queued: int = 0  # left for the next run
     stopped: str = ""  # "max_pages" or "max_seconds", if that limit ended the run
     advice: list[str] = field(default_factory=list)
-    failure: bool = False  # a URL that was given could not be read, a site was given up, or it ran dry
+    failure: bool = False  # a given URL or a site could not be read, the brake tripped, or it ran dry
 
     @property
     def stored(self) -> int:

@@ -8,11 +8,15 @@ from functools import partial
 import orjson
 
 from pagekin.core.page import Record, Skip
+from pagekin.ingest.blocks import input_digest, prepare_block
 from pagekin.ingest.clashes import without_clashes
 from pagekin.ingest.parsing import record_size
-from pagekin.ingest.storing import Added, Ingest, input_digest, prepare_block
+from pagekin.ingest.result import Added
+from pagekin.ingest.storing import Ingest
+from pagekin.ingest.sync import Sync
 from pagekin.labels.importing import sort_imports
 from pagekin.parallel.workers import Progress, Workers, in_blocks, no_progress
+from pagekin.runs.new_pages import new_pages_predicted
 from pagekin.store.store import Store
 
 
@@ -23,6 +27,7 @@ def add(
     jobs: int | None = None,
     progress: Progress = no_progress,
     scheduler: str | None = None,
+    sync: Sync | None = None,
 ) -> Added:
     result = Added()
     ingest = Ingest(store, "add", result, replace)
@@ -37,18 +42,23 @@ def add(
             for item in block:
                 if isinstance(item, Skip):
                     result.skip(item)
+            if sync:
+                sync.see(records)
             changed = _changed(store, records, under_way, result)
             report()
             if changed:
                 yield changed
 
     task = partial(prepare_block, store.catalog.analysis)
-    for block in Workers(jobs, scheduler).map(task, records_to_prepare()):
-        ingest.commit(block)
-        under_way -= Counter(arrival.packed.id for arrival in block.arrivals)
-        report()
-    ingest.settle()
-    result.notes = store.library_changes()
+    with new_pages_predicted(store, result.notes):
+        for block in Workers(jobs, scheduler).map(task, records_to_prepare()):
+            ingest.commit(block, screen=sync.screen if sync else None)
+            under_way -= Counter(arrival.packed.id for arrival in block.arrivals)
+            report()
+        if sync:
+            sync.finish(ingest)
+        ingest.settle()
+    result.notes += store.library_changes()
     return result
 
 

@@ -47,7 +47,7 @@ def remove(
                 return result
             if with_labels and not labelled:
                 raise LabelledPagesError(result)
-            catalog.pages.remove(keys)
+            store.remove_pages(keys)
     try:
         store.snapshot()  # brings the index up to the catalog
     except DamagedError as error:

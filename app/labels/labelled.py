@@ -1,4 +1,4 @@
-"""The labelled pages that the index holds, as arrays."""
+"""The labelled pages that models learn from, as arrays. Those gone from their sites are included."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,11 +19,12 @@ class Labelled:
     names: dict[int, tuple[str, ...]]  # of the label sets in use, without a parent beside its own child
     state: tuple[int, int]  # differs whenever a label or a page does
     outside_rows: np.ndarray  # of the pages that were said to belong in no category, unless in `rows`
+    live_rows: np.ndarray  # of the pages that have not gone
 
     @classmethod
     def of(cls, store: Store, snapshot: Snapshot, outside: bool = False) -> "Labelled":
         """With `outside`, the pages that belong in no category count as labelled, with NO_CATEGORY."""
-        catalog = store.catalog
+        catalog, live_rows, snapshot = store.catalog, snapshot.live_rows, store.with_gone_pages(snapshot)
         with catalog.db.read():
             given = catalog.labels.decided() if outside else catalog.labels.given()
             sets, state = catalog.categories.label_sets(), (catalog.labels.changes, snapshot.version)
@@ -31,7 +32,7 @@ class Labelled:
         rows = snapshot.rows_of(given.pages)
         given = GivenLabels(*(column[rows >= 0] for column in given))
         names = {key: deepest(sets[key]) or (NO_CATEGORY,) for key in np.unique(given.label_sets).tolist()}
-        return cls(snapshot, given, rows[rows >= 0], names, state, outside_rows[outside_rows >= 0])
+        return cls(snapshot, given, rows[rows >= 0], names, state, outside_rows[outside_rows >= 0], live_rows)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -42,7 +43,7 @@ class Labelled:
 
     def other_rows(self) -> np.ndarray:
         """The rows of the pages that nothing was said about."""
-        return np.setdiff1d(self.snapshot.live_rows, np.r_[self.rows, self.outside_rows], assume_unique=True)
+        return np.setdiff1d(self.live_rows, np.r_[self.rows, self.outside_rows], assume_unique=True)
 
     def column(self, name: str) -> np.ndarray:
         return self.snapshot.column(name, self.rows)

@@ -98,5 +98,7 @@ def _explanation(predictor: Predictor, answers: Answers, row: int, catalog: Cata
         if key in pages and key in labels:
             neighbour.id, neighbour.title = pages[key].id, pages[key].heading
             neighbour.labels = labels[key].labels
+    # A page that has gone from its site still votes, but is not shown.
+    explanation.neighbours = [neighbour for neighbour in explanation.neighbours if neighbour.id]
     explanation.copy_of = pages[copied].id if copied in pages else ""
     return explanation

@@ -20,7 +20,7 @@ from pagekin.models.freshness import Freshness
 from pagekin.store.store import Store
 
 if TYPE_CHECKING:
-    from pagekin.ingest.storing import Block
+    from pagekin.ingest.blocks import Block
 
 _MOST_FRESH = 50_000  # the newest; past this, retraining is long overdue
 
@@ -68,7 +68,7 @@ def _overlay(store: Store, snapshot: Snapshot, model: Model) -> Overlay:
 
     decisive = np.flatnonzero((places < 0) | (given.origins <= Origin.FILE))
     decisive = decisive[np.argsort(-given.batches[decisive], kind="stable")]
-    sketches = snapshot.column("sketches", labelled.rows[decisive])
+    sketches = labelled.snapshot.column("sketches", labelled.rows[decisive])
     corrections = Corrections(given.pages[decisive], labelled.labels(decisive), sketches, Bands.of(sketches))
     return Overlay(names, in_use, live, fresh, corrections if len(decisive) else None)
 

@@ -5,9 +5,11 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from pagekin.core.errors import DamagedError, NotFoundError
 from pagekin.indexer.catalog.predictions import places_of
 from pagekin.indexer.index.counts import segment_counts
 from pagekin.indexer.index.segment import Segment
+from pagekin.indexer.ragged import locate
 from pagekin.parallel.workers import BLOCK_PAGES
 from pagekin.store.store import Store
 
@@ -31,22 +33,37 @@ def predict_new(store: Store, segment: Segment, pages: np.ndarray) -> None:
 
 
 @contextmanager
-def predictions_caught_up(store: Store) -> Iterator[None]:
-    """Around a job that stores pages and then predicts. A kill in between leaves some for the next."""
+def new_pages_predicted(store: Store, notes: list[str]) -> Iterator[None]:
+    """Classifies what a job stores, and what a killed job left without a prediction."""
     catalog = store.catalog
-    if catalog.models.current_key:
-        if (since := catalog.db.get(_STORING_SINCE)) is not None:
-            _predict_missed(store, since)
-        catalog.db.set(_STORING_SINCE, catalog.pages.version)
+    if not catalog.models.current_key:
+        yield
+        return
+    if (since := catalog.db.get(_STORING_SINCE)) is None:
+        catalog.db.set(_STORING_SINCE, since := catalog.pages.version)
     yield
+    with unusable_model_noted(notes):
+        if since < catalog.pages.version:
+            _predict_missed(store, since)
     catalog.db.set(_STORING_SINCE, None)
+
+
+@contextmanager
+def unusable_model_noted(notes: list[str]) -> Iterator[None]:
+    """Storing pages never fails for want of a model."""
+    try:
+        yield
+    except (DamagedError, NotFoundError) as error:
+        if (note := f"The new pages were not classified. {error}") not in notes:
+            notes.append(note)
 
 
 def _predict_missed(store: Store, since: int) -> None:
     predictions, snapshot = store.catalog.predictions, store.snapshot()
-    known = predictions.read(predictions.current_run)
+    known, given = predictions.read(predictions.current_run), store.catalog.labels.decided().pages
     for segment, live in zip(snapshot.segments, snapshot.live, strict=True):
         keys, versions = segment.columns.keys, segment.columns.versions
-        missed = np.flatnonzero(live & (versions > since) & (places_of(known, keys, versions) < 0))
+        new = np.flatnonzero(live & (versions > since))
+        missed = new[(places_of(known, keys[new], versions[new]) < 0) & (locate(given, keys[new]) < 0)]
         for start in range(0, len(missed), BLOCK_PAGES):
             predict_new(store, segment, missed[start : start + BLOCK_PAGES])

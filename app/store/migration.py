@@ -25,7 +25,12 @@ UPDATE label_history SET stated = label_set, imported = origin IN (2, 3);
 INSERT INTO category_uses SELECT DISTINCT value, batch
     FROM (SELECT DISTINCT batch, label_set FROM label_history) JOIN label_sets ON label_sets.key = label_set,
     json_each(CAST(categories AS TEXT));
-UPDATE frontier SET permanent = 1 WHERE target NOT NULL;
+INSERT INTO settings VALUES (0, 'cursor', '1');
+UPDATE pages SET retired = coalesce(
+    (SELECT min(iif(reason = 'redirect', 3, 1)) FROM crawls JOIN frontier ON crawl = crawls.key
+    WHERE frontier.url = pages.id AND reason IN ('not_found', 'redirect')), 2) WHERE retired;
+UPDATE frontier SET permanent = target NOT NULL,
+    visited = iif(state = 3 OR url IN (SELECT id FROM pages), run, 0);
 """
 
 

@@ -12,13 +12,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pagekin.core.errors import BusyError, NotFoundError, UsageError
+from pagekin.core.errors import BusyError, DamagedError, NotFoundError, UsageError
 from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.catalog.catalog import Catalog
 from pagekin.indexer.catalog.connections import is_writable
 from pagekin.indexer.catalog.database import FORMAT, Database
+from pagekin.indexer.catalog.pages import Retired
 from pagekin.indexer.index.snapshot import Snapshot, SnapshotReader
-from pagekin.indexer.row_labels import RowLabels
+from pagekin.indexer.row_labels import RowLabels, copies_of
+from pagekin.store.gone_pages import gone_segments
 from pagekin.store.locks import locked
 from pagekin.store.outputs import CATALOG
 
@@ -150,6 +152,15 @@ class Store:
             return replace(snapshot, live=[live & ~np.isin(s.columns.keys, removed) for s, live in pairs])
         return snapshot
 
+    def with_gone_pages(self, snapshot: Snapshot) -> Snapshot:
+        """The index, and after its rows the labelled pages that have gone from their sites."""
+        if not (versions := self.catalog.pages.gone_with_labels()):
+            return snapshot
+        state = versions, snapshot.analysis
+        gone = self.remember("gone", state, lambda: gone_segments(self.catalog, versions, self.index_folder))
+        live = [np.ones(len(segment), bool) for segment in gone]
+        return replace(snapshot, segments=snapshot.segments + gone, live=snapshot.live + live)
+
     def states(self, snapshot: Snapshot) -> tuple[tuple, tuple]:
         """A value that differs whenever the pages do, and one that also follows labels and predictions."""
         catalog = self.catalog
@@ -161,6 +172,19 @@ class Store:
             return self.remember(
                 "row labels", self.states(snapshot)[1], lambda: RowLabels.of(snapshot, self.catalog)
             )
+
+    def remove_pages(self, keys: list[int], retired: Retired | None = None) -> None:
+        """Deletes or retires pages. The caller holds the index lock."""
+        with self.catalog.db.write():
+            self.note_followers(keys)
+            self.catalog.pages.remove(keys, retired)
+
+    def note_followers(self, keys: list[int]) -> None:
+        """Before labelled pages change or go: the near-copies that follow their labels may change too."""
+        catalog = self.catalog
+        if labelled := [key for scheme in catalog.schemes().values() for key in scheme.labels.of(keys)]:
+            with suppress(DamagedError):  # `rebuild` then notes them
+                catalog.change_log.note(copies_of(self._snapshots.read(), np.array(labelled)))
 
     def library_changes(self) -> list[str]:
         """A note for each dictionary that is not the one that the index was built with."""

@@ -3,16 +3,20 @@
 from dataclasses import dataclass
 from typing import Annotated
 
+import orjson
 from fastapi import APIRouter, Body, Query, Request, Response
+from fastapi.responses import StreamingResponse
 from pydantic import Field
 
 from pagekin.admin.info import Health, Info
-from pagekin.browse.export import StoredPage
+from pagekin.browse.changes import Deleted
+from pagekin.browse.export import PageWithTimes, StoredPage
 from pagekin.core.errors import UsageError
 from pagekin.indexer.catalog.labels import Batch
 from pagekin.indexer.search.results import Results
 from pagekin.labels.label import LabelResult
 from pagekin.models.classify import Classified
+from pagekin.parallel.workers import in_blocks
 from pagekin.web.background import Job
 from pagekin.web.parameters import (
     MOST_PAGES,
@@ -28,6 +32,10 @@ from pagekin.web.responses import Served, json
 @dataclass
 class Failure:
     error: str
+
+
+class JsonLines(StreamingResponse):
+    media_type = "application/x-ndjson"
 
 
 router = APIRouter(prefix="/api", responses={"4XX": {"model": Failure}})
@@ -57,10 +65,23 @@ def classify(
     return json(answers if isinstance(pages, list) else answers[0])
 
 
-@router.get("/page", response_model=StoredPage)
+@router.get("/page", response_model=PageWithTimes)
 def page(collection: Served, id: Annotated[str, Query(description="The page's id or URL.")]) -> Response:
     """A stored page, with its given labels and its prediction."""
     return json(collection.page(id))
+
+
+@router.get("/changes", response_class=JsonLines, responses={200: {"model": StoredPage | Deleted}})
+def changes(
+    collection: Served, since: Annotated[int, Query(ge=0, description="A cursor, or 0 for every page.")] = 0
+) -> Response:
+    """JSON Lines of the pages that have changed or gone. The header X-Pagekin-Cursor has the next cursor."""
+    cursor = collection.cursor
+    lines = (orjson.dumps(change, option=orjson.OPT_APPEND_NEWLINE) for change in collection.changes(since))
+    return JsonLines(
+        map(b"".join, in_blocks(lines, len)),
+        headers={"X-Pagekin-Cursor": str(cursor)},
+    )
 
 
 @router.post("/label", response_model=LabelResult)

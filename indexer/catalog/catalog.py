@@ -3,6 +3,7 @@
 from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.catalog.audit import Audit
 from pagekin.indexer.catalog.categories import Categories
+from pagekin.indexer.catalog.change_log import ChangeLog
 from pagekin.indexer.catalog.database import DEFAULT_SCHEME, Database, Scheme
 from pagekin.indexer.catalog.labels import Labels
 from pagekin.indexer.catalog.links import Links
@@ -17,7 +18,7 @@ class Catalog:
 
     def __init__(self, db: Database, scheme: int = DEFAULT_SCHEME) -> None:
         self.db, self.scheme = db, Scheme(db, scheme)
-        self.pages = Pages(db)
+        self.pages, self.change_log = Pages(db), ChangeLog(db)
         self.links = Links(db)
         self.categories = Categories(self.scheme)
         self.labels = Labels(self.scheme, self.categories)

@@ -3,11 +3,13 @@
 Several keys may bear one name. That is how categories merge, and how they part again when it is undone.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 import orjson
 
 from pagekin.core.labels import folded, respeller
+from pagekin.indexer.catalog.change_log import ChangeLog
 from pagekin.indexer.catalog.database import Scheme
 
 NO_LABELS = 0  # the key of the empty set
@@ -30,6 +32,16 @@ class Categories:
         names = dict(self.scheme.execute(_NAMES))
         respell = respeller(names.values())
         return {key: respell(name) for key, name in names.items()}
+
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        """A write that changes labels or categories, and so perhaps what some of them are called."""
+        with self.db.write():
+            before = self.names()
+            yield
+            after = self.names()
+            ChangeLog(self.db).note_renamed([key for key, name in before.items() if after[key] != name])
+            self.scheme.advance("label_changes")
 
     def all_names(self) -> dict[int, set[str]]:
         """Every name that each category has had, folded."""
@@ -55,14 +67,12 @@ class Categories:
 
     def declare(self, abouts: dict[str, str | None]) -> None:
         """Sets what is said about each category. None takes its declaration back."""
-        with self.db.write():
-            names = self.names()
-            for key, name in names.items():
+        with self.changing():
+            for key, name in self.names().items():
                 if name in abouts:
                     self.db.execute("UPDATE categories SET about = NULL WHERE key = ?", key)
             for name, key in self.keys_of(abouts).items():
                 self.db.execute("UPDATE categories SET about = ? WHERE key = ?", abouts[name], key)
-            self.scheme.advance("label_changes")
 
     def members(self) -> dict[int, tuple[int, ...]]:
         """Each set's categories."""

@@ -11,6 +11,7 @@ import numpy as np
 from pagekin.core.errors import NotFoundError
 from pagekin.core.labels import folded
 from pagekin.indexer.catalog.categories import NO_LABELS, Categories
+from pagekin.indexer.catalog.change_log import ChangeLog
 from pagekin.indexer.catalog.database import Scheme, as_list
 from pagekin.indexer.catalog.pages import digest
 
@@ -153,7 +154,7 @@ class Labels:
 
     def write(self, labellings: Sequence[Labelling], note: str, batch: int | None = None) -> int:
         """Records a new batch, or continues `batch` if it is still the newest. Gives its number."""
-        with self.db.write():
+        with self.categories.changing():
             if batch is None or batch != self.scheme.value("SELECT max(key) FROM batches WHERE scheme = ?1"):
                 batch = self.scheme.value(
                     "INSERT INTO batches (scheme, note) VALUES (?1, ?2) RETURNING key", note
@@ -194,7 +195,7 @@ class Labels:
             many = self.db.connection.executemany
             many("REPLACE INTO label_history VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0)", rows)
             many("REPLACE INTO category_uses VALUES (?, ?)", [(key, batch) for key in given.values()])
-            self.scheme.advance("label_changes")
+            ChangeLog(self.db).note([own.page for own in labellings], relabelled=True)
         assert batch is not None
         return batch
 
@@ -206,7 +207,7 @@ class Labels:
             )
 
     def rename(self, names: dict[int, str], note: str) -> int:
-        with self.db.write():
+        with self.categories.changing():
             batch = self.write([], note)
             rows = [(category, batch, name) for category, name in names.items()]
             self.db.connection.executemany("INSERT INTO renames VALUES (?, ?, ?)", rows)
@@ -230,15 +231,20 @@ class Labels:
                 which = "is no labelling" if batch is None else f"is no batch {batch}"
                 raise NotFoundError(f"There {which} to undo. `pagekin label --history` lists the batches.")
             if not dry_run:
-                built_on = self.scheme.execute(
-                    "SELECT DISTINCT page FROM label_history WHERE scheme = ?1 AND batch > ?2"
-                    " AND edit IN (?3, ?4) AND page IN (SELECT page FROM label_history WHERE batch = ?2)",
-                    *(found[0].batch, Edit.ADD, Edit.REMOVE),
-                ).fetchall()
-                self.db.execute("DELETE FROM batches WHERE key = ?", found[0].batch)
-                self._replay([page for (page,) in built_on])
-                self.scheme.advance("label_changes")
+                self._delete(found[0].batch)
         return found[0]
+
+    def _delete(self, batch: int) -> None:
+        with self.categories.changing():
+            pages = [
+                page for (page,) in self.db.execute("SELECT page FROM label_history WHERE batch = ?", batch)
+            ]
+            self.db.execute("DELETE FROM batches WHERE key = ?", batch)
+            sql = f"SELECT DISTINCT page FROM label_history WHERE {_THESE_PAGES} AND edit IN (?3, ?4)"
+            self._replay(
+                [page for (page,) in self.scheme.execute(sql, as_list(pages), Edit.ADD, Edit.REMOVE)]
+            )
+            ChangeLog(self.db).note(pages, relabelled=True)
 
     def _replay(self, pages: list[int]) -> None:
         """Works out each row's labels again from the edits that are left."""

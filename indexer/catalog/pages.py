@@ -1,7 +1,9 @@
 """Stored pages. A retired page is gone from its site: only its labels count, until it returns."""
 
 import threading
+import time
 from collections.abc import Iterable, Iterator, Sequence
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,10 +14,19 @@ from xxhash import xxh3_64_intdigest
 from pagekin.core.errors import DamagedError, NotFoundError
 from pagekin.core.page import Page
 from pagekin.core.urls import is_url, loose_url, normalise_url, route_of, site_filters, site_of
+from pagekin.indexer.catalog.change_log import ChangeLog
 from pagekin.indexer.catalog.database import Database, as_list
 from pagekin.indexer.catalog.links import Links
 
 _local = threading.local()
+
+
+class Retired(IntEnum):
+    """Why a page has left the index. The numbers are part of the stored format."""
+
+    GONE = 1  # its site or source no longer has it; if it is labelled, models still learn from it
+    NOINDEX = 2  # its site asked for it not to be used
+    MOVED = 3  # another page has taken its place and its labels
 
 
 class Packed(NamedTuple):
@@ -43,7 +54,7 @@ class Stored(NamedTuple):
     source: str
     input_digest: int
     digest: int
-    retired: bool
+    retired: int  # 0, or why it is `Retired`
 
 
 def digest(data: bytes) -> int:
@@ -130,14 +141,49 @@ class Pages:
         sql = "SELECT page.key, version FROM json_each(?) JOIN live_pages page ON page.key = value"
         return dict(self.db.execute(sql, as_list(keys)))
 
-    def get(self, keys: Any) -> dict[int, Page]:
+    def get(self, keys: Any, retired: bool = False) -> dict[int, Page]:
         """The pages that exist among these keys."""
+        table = "pages" if retired else "live_pages"
         rows = self.db.execute(
-            "SELECT pages.key, pages.id, url, data FROM json_each(?)"
-            " JOIN pages ON pages.key = value JOIN contents ON page = value",
+            f"SELECT own.key, own.id, url, data FROM json_each(?) JOIN {table} own ON own.key = value"
+            " JOIN contents ON page = value",
             as_list(keys),
         )
         return {key: self.unpack(*row) for key, *row in rows}
+
+    def gone_with_labels(self) -> dict[int, int]:
+        """The version of each page that has gone from its site and was ever labelled, by ascending key."""
+        sql = (
+            "SELECT key, version FROM pages INDEXED BY retired_pages WHERE retired"
+            f" AND retired = {Retired.GONE:d}"
+            " AND EXISTS (SELECT 1 FROM label_history WHERE page = key) ORDER BY key"
+        )
+        return dict(self.db.execute(sql))
+
+    def from_source(self, path: str) -> dict[str, int]:
+        """The key of each live page that came from this file, or from inside this folder or archive."""
+        sql = "SELECT id, key FROM live_pages WHERE source = ?1 OR substr(source, 1, length(?2)) = ?2"
+        return dict(self.db.execute(sql, path, path.rstrip("/") + "/"))
+
+    def set_sources(self, sources: dict[str, str]) -> None:
+        with self.db.write():
+            self.db.connection.executemany(
+                "UPDATE pages SET source = ?2 WHERE id = ?1 AND source != ?2", sources.items()
+            )
+
+    def note_fetched(self, changed: dict[str, bool]) -> None:
+        """For each id, whether the page was found new or changed just now."""
+        self.db.connection.executemany(
+            "UPDATE pages SET fetched = ?3, changed = iif(?2, ?3, changed) WHERE id = ?1",
+            [(*pair, time.time()) for pair in changed.items()],
+        )
+
+    def times(self, key: int) -> tuple[float | None, float | None]:
+        """When a crawl last fetched the page, and when it last found it changed."""
+        return self.db.execute("SELECT fetched, changed FROM pages WHERE key = ?", key).fetchone() or (
+            None,
+            None,
+        )
 
     def ids(self, keys: Any) -> dict[int, str]:
         sql = "SELECT pages.key, pages.id FROM json_each(?) JOIN pages ON pages.key = value"
@@ -176,10 +222,11 @@ class Pages:
         """The first of `count` unused versions."""
         return self.db.advance("version", count) + 1
 
-    def remove(self, keys: Sequence[int], retire: bool = False) -> None:
+    def remove(self, keys: Sequence[int], retired: Retired | None = None) -> None:
         """Deletes pages with their labels. Retired pages only leave the index."""
-        change = "UPDATE pages SET retired = 1" if retire else "DELETE FROM pages"
+        change = f"UPDATE pages SET retired = {retired:d}" if retired else "DELETE FROM pages"
         with self.db.write():
+            ChangeLog(self.db).note(keys)
             first = self.reserve_versions(len(keys))
             self.db.connection.executemany("INSERT INTO removals VALUES (?, ?)", enumerate(keys, first))
             Links(self.db).forget(keys)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pagekin.indexer.catalog.categories import Categories
+from pagekin.indexer.catalog.change_log import ChangeLog
 from pagekin.indexer.catalog.database import Scheme
 from pagekin.indexer.ragged import locate, run_offsets
 
@@ -57,6 +58,8 @@ class Predictions:
             sets = self.categories.set_keys(labels)
             block["label_set"] = [sets[names] for names in labels]
             self.append(run or self.current_run or self._start_first_run(model), block)
+            if run is None:
+                ChangeLog(self.db).note(pages)
 
     def append(self, run: int, predictions: np.ndarray) -> None:
         for start in range(0, len(predictions), _MOST_IN_A_BLOCK):

@@ -6,9 +6,10 @@ import numpy as np
 import orjson
 
 from pagekin.core.errors import NotFoundError
+from pagekin.indexer.catalog.change_log import ChangeLog
 from pagekin.indexer.catalog.database import Scheme, as_list
-from pagekin.indexer.catalog.predictions import Predictions
-from pagekin.indexer.ragged import locate
+from pagekin.indexer.catalog.predictions import Predictions, places_of
+from pagekin.indexer.ragged import locate, union
 
 RUNS_KEPT = 5  # the current run and those before it; and as many that were rolled back
 
@@ -70,6 +71,13 @@ class Runs:
             self.use(run)
 
     def use(self, run: int | None) -> None:
+        """Makes a run the current one. Call it inside a write."""
+        before, after = map(self.predictions.read, (self.predictions.current_run, run))
+        places = places_of(before, after["page"], after["version"])
+        kept, fields = np.flatnonzero(places >= 0), ["label_set", "confidence"]
+        same = after["page"][kept[before[places[kept]][fields] == after[kept][fields]]]
+        pages = union([before["page"], after["page"]])
+        ChangeLog(self.db).note(pages[locate(same, pages) < 0])
         self.scheme.set("run", run)
 
     def prune(self) -> None:

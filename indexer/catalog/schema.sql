@@ -17,7 +17,7 @@ CREATE TABLE pages (
     input_digest INTEGER NOT NULL,   -- of the record as it was read, to skip parsing it again
     digest INTEGER NOT NULL,         -- of the extracted page
     version INTEGER NOT NULL UNIQUE, -- from one sequence for the whole collection
-    retired INTEGER NOT NULL DEFAULT 0, -- gone from its site: out of the index, but its labels stay
+    retired INTEGER NOT NULL DEFAULT 0, -- why it left the index, if it did; its labels stay
     fetched REAL,                    -- when a crawl last asked for it, in Unix time
     changed REAL                     -- when a crawl last found it changed
 );
@@ -38,8 +38,13 @@ CREATE TABLE anchors (
 -- The keys of each live page's anchors: sorted, as 64-bit gaps, in a zstd frame.
 CREATE TABLE links (page INTEGER PRIMARY KEY REFERENCES pages, digest INTEGER NOT NULL, data BLOB NOT NULL);
 CREATE TABLE removals (version INTEGER PRIMARY KEY, page INTEGER NOT NULL);
--- The newest change to each page, by id, so that it outlives the page.
-CREATE TABLE change_log (id TEXT PRIMARY KEY, cursor INTEGER NOT NULL) WITHOUT ROWID;
+-- The newest change to each page. The entry outlives the page, to tell that it went.
+CREATE TABLE change_log (
+    page INTEGER PRIMARY KEY,
+    id TEXT NOT NULL,
+    cursor INTEGER NOT NULL,
+    relabelled INTEGER NOT NULL -- the cursor of the newest change that its near-copies may follow
+);
 
 -- Schemes: each has its own categories, labels, models and runs over the same pages.
 
@@ -51,7 +56,8 @@ CREATE TABLE categories (
     key INTEGER PRIMARY KEY AUTOINCREMENT,
     scheme INTEGER NOT NULL DEFAULT 1 REFERENCES schemes,
     name TEXT NOT NULL,
-    about TEXT -- NULL unless the category was declared
+    about TEXT,                        -- NULL unless the category was declared
+    renamed INTEGER NOT NULL DEFAULT 0 -- the cursor at which its name, or the spelling of it, last changed
 );
 CREATE TABLE label_sets (
     key INTEGER PRIMARY KEY,
@@ -166,6 +172,11 @@ CREATE TABLE frontier (
     detail TEXT,
     target TEXT,                          -- where it redirects to
     permanent INTEGER NOT NULL DEFAULT 0, -- whether that redirect is
+    visited INTEGER NOT NULL DEFAULT 0,   -- the last run that got an answer
+    changes REAL NOT NULL DEFAULT 0,      -- how often revisits found it changed, the older ones counting less
+    exposure REAL NOT NULL DEFAULT 0,     -- over how many runs
+    lastmod REAL,                         -- what a sitemap last said, in Unix time
+    outdated INTEGER NOT NULL DEFAULT 0,  -- whether that has changed since it was visited
     UNIQUE (crawl, url)
 );
 CREATE INDEX frontier_queue ON frontier (crawl, site, priority DESC, depth) WHERE state = 0;

@@ -154,7 +154,7 @@ def test_refresh_replaces_retires_and_keeps_labels(serve, crawler):
 def test_a_stopped_refresh_goes_on(serve, crawler):
     site = serve(tree(10))
     crawler(site.url)
-    assert [crawler(site.url, refresh=True, max_pages=7).unchanged for _ in range(3)] == [7, 3, 7]
+    assert [crawler(site.url, refresh=True, max_pages=7).queued > 0 for _ in range(3)] == [True, False, True]
 
 
 def test_an_earlier_label_follows_its_page(serve, crawler):

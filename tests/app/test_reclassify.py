@@ -5,7 +5,9 @@ import pytest
 from pagekin import Collection
 from pagekin.core.errors import NotFoundError, UsageError
 from pagekin.core.page import Page, Record
-from pagekin.ingest.storing import Added, Ingest, prepare_block
+from pagekin.ingest.blocks import prepare_block
+from pagekin.ingest.result import Added
+from pagekin.ingest.storing import Ingest
 from pagekin.runs.new_pages import predict_new
 from support.operating import command, predictions, record, small_blocks, swap_labels, trained
 from support.sites import page, serve

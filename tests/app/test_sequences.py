@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
@@ -16,6 +16,7 @@ from pagekin.browse.export import stored_pages
 from pagekin.classifier.features.vectors import unit_length
 from pagekin.core.errors import InputError
 from pagekin.core.page import Page
+from pagekin.indexer.catalog.pages import Retired
 from pagekin.indexer.index.building import build_segment
 from pagekin.indexer.index.counts import segment_counts
 from pagekin.models.predicting import load_model
@@ -81,7 +82,7 @@ class Sequences(RuleBasedStateMachine):
     def retire(self, name):
         if name in self.live:
             pages = self.collection.store.catalog.pages
-            pages.remove([pages.key_of(name)], retire=True)
+            pages.remove([pages.key_of(name)], Retired.GONE)
             self.retired.add(name)
 
     @rule(names=st.lists(ids, min_size=1), label=categories, add=st.booleans())
@@ -151,8 +152,13 @@ class Sequences(RuleBasedStateMachine):
             found = self.collection.search(word, limit=20, fold=False)
             wanted = {name for name, text in self.live.items() if word in text.split()}
             assert {hit.id for hit in found.hits} == wanted
-            counts = Counter(label for name in wanted for label in self.labels.get(name, ["unknown"]))
+            counts = Counter(label for name in wanted for label in self.listed_under(name))
             assert {name.lower(): count for name, count in found.facets["category"].items()} == counts
+
+    def listed_under(self, name):
+        return (
+            self.labels.get(name) or set(map(str.lower, self.collection.page(name).predicted)) or {"unknown"}
+        )
 
     @invariant()
     def exports_agree(self):
@@ -177,4 +183,6 @@ class Sequences(RuleBasedStateMachine):
 
 
 TestSequences = Sequences.TestCase
-TestSequences.settings = settings(max_examples=30, stateful_step_count=25)
+TestSequences.settings = settings(
+    max_examples=30, stateful_step_count=25, phases=[Phase.generate]
+)  # shrinking takes minutes

@@ -7,7 +7,9 @@ import numpy as np
 from pagekin.browse.search import search
 from pagekin.core.page import Page, Record
 from pagekin.indexer.analysis.settings import Analysis
-from pagekin.ingest.storing import Added, Ingest, prepare_block
+from pagekin.ingest.blocks import prepare_block
+from pagekin.ingest.result import Added
+from pagekin.ingest.storing import Ingest
 from pagekin.store.store import Store
 
 LATIN = ["apple", "apples", "applying", "pear", "run", "running", "runner", "red", "the", "of", "gdp", "2024"]
