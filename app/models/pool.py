@@ -1,6 +1,7 @@
 """Reads what `train` learns from besides the labels: a sample of the other pages, and the declared names."""
 
 import numpy as np
+from scipy import sparse
 
 from pagekin.classifier.teaching.names import query_of
 from pagekin.classifier.teaching.pool import Pool, Query
@@ -16,10 +17,11 @@ MOST_PAGES = 20_000
 _MOST_WORK = 600_000_000  # terms times classes, which bounds time and memory
 _PAGE_OVERHEAD, _CLASS_OVERHEAD = 100, 10  # what is spent besides, in terms and in classes
 _FEWEST_PAGES, _FEWEST_A_CLASS, _FEWEST_A_LABEL = 100, 5, 0.5
+_FEWEST_LINKS_A_PAGE = 0.5
 
 
-def read_pool(store: Store, labelled: Labelled) -> Pool | None:
-    """None if the unlabelled pages are too few to add anything, and no category depends on them."""
+def read_pool(store: Store, labelled: Labelled, places: np.ndarray) -> Pool | None:
+    """For the labelled pages at `places`. None if it would be too small to help, and no category needs it."""
     queries = declared_queries(store, labelled)
     classes = len({*labelled.classes, *queries})
     rows = unlabelled_rows(labelled)[:MOST_PAGES]
@@ -27,7 +29,17 @@ def read_pool(store: Store, labelled: Labelled) -> Pool | None:
     enough = max(_FEWEST_PAGES, _FEWEST_A_CLASS * classes, _FEWEST_A_LABEL * len(labelled))
     if classes < 2 or len(rows) < (enough if queries.keys() <= set(labelled.classes) else 1):
         return None
-    return Pool(snapshot_counts(labelled.snapshot, rows), queries)
+    keys = np.r_[labelled.given.pages[places], labelled.snapshot.keys[rows]]
+    return Pool(snapshot_counts(labelled.snapshot, rows), queries, read_links(store, keys))
+
+
+def read_links(store: Store, keys: np.ndarray) -> sparse.csr_array | None:
+    """The links among the pages with these keys, or None if they are too few to tell anything."""
+    order = np.argsort(keys)
+    sources, targets = (order[keys[order].searchsorted(ends)] for ends in store.catalog.links.edges(keys))
+    if len(sources) < _FEWEST_LINKS_A_PAGE * len(keys):
+        return None
+    return sparse.csr_array((np.ones(len(sources), np.float32), (sources, targets)), (len(keys), len(keys)))
 
 
 def declared_queries(store: Store, labelled: Labelled) -> dict[str, Query]:

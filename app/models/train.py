@@ -79,8 +79,10 @@ class TrainingSet:
 def read_training_set(store: Store, settings: Settings | None = None) -> TrainingSet:
     """With `settings` that can be taught, it also holds the pool and the categories known only by name."""
     labelled = Labelled.of(store, store.snapshot(), outside=True)
+    places = labelled.distinct(np.arange(len(labelled)))
+    kept = _within_memory(labelled, places)
     teachable = settings is not None and can_be_taught(settings)
-    pool = read_pool(store, labelled) if teachable else None
+    pool = read_pool(store, labelled, kept) if teachable else None
     named = pool.found_names() if pool else []
     given, classes = labelled.given, sorted({*labelled.classes, *named})
     unlearned = [name for name in declared_queries(store, labelled) if name not in classes]
@@ -96,9 +98,6 @@ def read_training_set(store: Store, settings: Settings | None = None) -> Trainin
             f"There are {len(classes)} categories, and the limit is {MOST_CLASSES}. Check which column held "
             "the labels, or merge categories with `pagekin label --rename`."
         )
-    everything = np.arange(len(labelled))
-    places = labelled.distinct(everything)
-    kept = _within_memory(labelled, places)
     sampled_out = ~np.isin(labelled.copy_groups, labelled.copy_groups[kept])
     if len(kept) < len(places):
         notes.append(f"Trained on {len(kept):,} of {len(places):,} labelled pages, to bound memory.")
@@ -122,6 +121,8 @@ def read_training_set(store: Store, settings: Settings | None = None) -> Trainin
             " Many were chosen by `review` and are no random sample, so the rest of the collection may score"
             " higher or lower. `pagekin review --random 50` measures it."
         )
+    if pool and pool.links is not None:
+        scope += " Links may have helped, so pages from outside the collection may score lower."
     by_name = [name for name, size in zip(classes, targets.sum(axis=0), strict=True) if not size]
     if by_name:
         scope += f" It says nothing of the categories that have no labelled page, such as {by_name[0]!r}."
@@ -153,6 +154,8 @@ def _unlearned_note(names: list[str], teachable: bool) -> str:
 
 def _within_memory(labelled: Labelled, places: np.ndarray) -> np.ndarray:
     """Labels given by hand come first, then the classes take turns, so only large ones lose pages."""
+    if not len(places):
+        return places
     costs = labelled.column("lengths")[places, Field.TEXT].astype(np.int64) + _PAGE_OVERHEAD
     costs += len(labelled.classes) // 2
     if costs.sum() <= _MOST_TERMS:

@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy import sparse
 
 from pagekin.indexer.index.counts import TermCounts
+from pagekin.indexer.ragged import locate
 
 Query = dict[int, float]  # a weight for each term's key
 
@@ -13,6 +15,7 @@ Query = dict[int, float]  # a weight for each term's key
 class Pool:
     counts: TermCounts
     queries: dict[str, Query] = field(default_factory=dict)  # the words of each declared category
+    links: sparse.csr_array | None = None  # 1 from page to page: the labelled examples first, then these
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -22,5 +25,6 @@ class Pool:
 
     def found_names(self) -> list[str]:
         """The declared categories whose words some page holds."""
-        held = set(np.intersect1d(self.counts.keys, self.query_keys()).tolist())
+        keys = self.query_keys()
+        held = set(keys[locate(self.counts.keys, keys) >= 0].tolist())
         return [name for name, query in self.queries.items() if not held.isdisjoint(query)]

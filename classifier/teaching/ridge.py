@@ -3,9 +3,10 @@
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.compiled import Rows, frozen, kernel
+from pagekin.classifier.compiled import Rows, frozen, kernel, prefetch
 
-_PASSES = 3
+_PASSES = 2
+_AHEAD = np.uint64(12)
 
 
 def fit_ridge(
@@ -37,6 +38,8 @@ def _descend(
         for c in range(classes):
             steps[c] = targets[page, c] - ridge * duals[page, c]
         for i in range(start, stop):
+            if i + _AHEAD < stop:
+                prefetch(flat, rows.terms[i + _AHEAD] * classes)
             value, base = rows.weights[i], rows.terms[i] * classes
             square += value * value
             for c in range(classes):

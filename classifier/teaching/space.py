@@ -8,6 +8,7 @@ from pagekin.classifier.features.vectors import strongest_terms, unit_length
 from pagekin.classifier.features.weighting import ONE_PLUS_LOG
 from pagekin.indexer.analysis.terms import Field, fields_of
 from pagekin.indexer.index.counts import TermCounts
+from pagekin.indexer.ragged import union
 
 # In the order of `Field`. URLs are left out, since labels often come from them.
 _FIELD_WEIGHTS, _SHORT_FIELD_WEIGHTS = (1.0, 0.3, 0.3, 0.0, 0.3, 0.3), (1.0, 0.3, 0.3, 0.0, 1.2, 0.8)
@@ -17,18 +18,22 @@ _DIRECTIONS, _SPARE_DIRECTIONS, _POWER_STEPS = 112, 16, 2
 _STRENGTH_POWER = 1.5  # above 1, the broad topics count for more than the narrow ones
 
 
+def has_short_pages(counts: TermCounts) -> bool:
+    text_columns = np.count_nonzero(fields_of(counts.keys) == Field.TEXT)  # they come first
+    return bool(np.count_nonzero(counts.matrix.indices < text_columns) < _SHORT_PAGE_TERMS * len(counts))
+
+
 def pool_vectoriser(counts: TermCounts, most_terms: int, wanted_keys: np.ndarray) -> Vectoriser:
     """Tf-idf over the wanted terms and the commonest of those that two pages share."""
     frequencies, fields = (
         np.bincount(counts.matrix.indices, minlength=len(counts.keys)),
         fields_of(counts.keys),
     )
-    short = frequencies[fields == Field.TEXT].sum() < _SHORT_PAGE_TERMS * len(counts)
-    field_weights = np.array(_SHORT_FIELD_WEIGHTS if short else _FIELD_WEIGHTS, np.float32)
+    field_weights = np.array(_SHORT_FIELD_WEIGHTS if has_short_pages(counts) else _FIELD_WEIGHTS, np.float32)
     frequencies[field_weights[fields] == 0] = 0
     shared = np.flatnonzero(frequencies > 1)
     commonest = shared[np.argsort(-frequencies[shared], kind="stable")[:most_terms]]
-    kept = np.union1d(commonest, np.flatnonzero(np.isin(counts.keys, wanted_keys) & (frequencies > 0)))
+    kept = union([commonest, np.flatnonzero(np.isin(counts.keys, wanted_keys) & (frequencies > 0))])
     idf = np.log((len(counts) + 2) / (frequencies[kept] + 1))
     weights = np.r_[idf, np.log((len(counts) + 2) / 2)].astype(np.float32)
     return Vectoriser(counts.keys[kept], weights, ONE_PLUS_LOG.astype(np.float32), field_weights)

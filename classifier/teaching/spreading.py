@@ -8,9 +8,11 @@ through its rare words, and the rounds would change almost nothing.
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.compiled import Rows, frozen, kernel
+from pagekin.classifier.compiled import Rows, frozen, kernel, prefetch
 
 _SMOOTHING = 0.01
+_LANES = 8
+_AHEAD = np.uint64(12)
 
 
 def term_votes(vectors: sparse.csr_array, memberships: np.ndarray) -> np.ndarray:
@@ -18,28 +20,39 @@ def term_votes(vectors: sparse.csr_array, memberships: np.ndarray) -> np.ndarray
 
     A term gives a class the square root of that class's share of the term, with classes scaled to one size.
     """
-    sizes = vectors.sum(axis=1) @ memberships
-    scaled = frozen(memberships * (sizes.mean() / np.maximum(sizes, 1e-9)), np.float32)
-    by_term, votes = frozen(vectors.T @ scaled, np.float32), np.zeros(memberships.shape, np.float32)
-    _vote(Rows.of(vectors), scaled, by_term, np.einsum("tc->t", by_term), np.float32(_SMOOTHING), votes)
-    return votes
+    sizes, classes = vectors.sum(axis=1) @ memberships, memberships.shape[1]
+    spare = -classes % _LANES  # empty columns, with which the loops over classes run nearly twice as fast
+    scaled = np.pad(memberships * (sizes.mean() / np.maximum(sizes, 1e-9)), ((0, 0), (0, spare)))
+    rows, scaled = Rows.of(vectors), frozen(scaled, np.float32)
+    by_term, votes = (np.zeros((size, classes + spare), np.float32) for size in vectors.shape[::-1])
+    by_term[:, :classes] = _SMOOTHING
+    _add_up(rows, scaled, by_term)
+    _vote(rows, scaled, by_term, votes)
+    return votes[:, :classes]
 
 
 @kernel
-def _vote(
-    rows: Rows,
-    memberships: np.ndarray,
-    by_term: np.ndarray,
-    totals: np.ndarray,
-    smoothing: np.float32,
-    votes: np.ndarray,
-) -> None:
-    classes, zero = memberships.shape[1], np.float32(0)
+def _add_up(rows: Rows, memberships: np.ndarray, by_term: np.ndarray) -> None:
+    classes, flat, last = np.uint64(memberships.shape[1]), by_term.reshape(-1), np.uint64(len(rows.terms) - 1)
     for page in range(len(memberships)):
-        own, scores, own_total = memberships[page], votes[page], memberships[page].sum()
+        own = memberships[page]
         for i in range(np.uint64(rows.offsets[page]), np.uint64(rows.offsets[page + 1])):
-            weight, sums = rows.weights[i], by_term[rows.terms[i]]
-            total = max(totals[rows.terms[i]] - weight * own_total, zero) + smoothing * np.float32(classes)
-            scale = weight / np.sqrt(total)
+            prefetch(flat, rows.terms[min(i + _AHEAD, last)] * classes)
+            weight, base = rows.weights[i], rows.terms[i] * classes
             for c in range(classes):
-                scores[c] += scale * np.sqrt(max(sums[c] - weight * own[c], zero) + smoothing)
+                flat[base + c] += weight * own[c]
+
+
+@kernel
+def _vote(rows: Rows, memberships: np.ndarray, by_term: np.ndarray, votes: np.ndarray) -> None:
+    classes, flat, last = np.uint64(memberships.shape[1]), by_term.reshape(-1), np.uint64(len(rows.terms) - 1)
+    for page in range(len(memberships)):
+        own, scores = memberships[page], votes[page]
+        for i in range(np.uint64(rows.offsets[page]), np.uint64(rows.offsets[page + 1])):
+            prefetch(flat, rows.terms[min(i + _AHEAD, last)] * classes)
+            weight, base, total = rows.weights[i], rows.terms[i] * classes, np.float32(0)
+            for c in range(classes):
+                total += max(flat[base + c] - weight * own[c], np.float32(0))
+            scale = weight / np.sqrt(total + np.float32(1e-9))
+            for c in range(classes):
+                scores[c] += scale * np.sqrt(max(flat[base + c] - weight * own[c], np.float32(0)))

@@ -26,9 +26,9 @@ class Student:
     pool_likeness: float  # how near a page of the pool usually comes to one of a few hundred others
 
     @classmethod
-    def of(cls, teacher: Teacher, examples: Examples, pool: Pool, own: Vectoriser) -> "Student":
+    def of(cls, teacher: Teacher, soft: np.ndarray, examples: Examples, pool: Pool, own: Vectoriser) -> "Student":
         """`own` is the vectoriser of the labelled pages. A held-out example has no target."""
-        soft, vectoriser = teacher.soft_labels(examples.targets), _widened(own, teacher.vectoriser.keys)
+        vectoriser = _widened(own, teacher.vectoriser.keys)
         vectors = sparse.vstack(
             [vectoriser.transform(part.counts) for part in (examples, pool)], format="csr"
         )
@@ -39,7 +39,7 @@ class Student:
         )
         vectors.data *= scales[vectors.indices]
         length = np.sqrt(vectors.data @ vectors.data / vectors.shape[0]) + np.float32(1e-9)
-        importance = np.r_[LABEL_WEIGHT * examples.targets.any(axis=1), np.ones(len(pool))]
+        importance = np.r_[np.where(examples.targets.any(axis=1), LABEL_WEIGHT, 1), np.ones(len(pool))]
         weights = fit_ridge(vectors, soft - 1 / soft.shape[1], _COST * importance / length**2)
         return cls(vectoriser, weights * scales[:, None], soft[len(examples) :], likeness)
 

@@ -1,15 +1,17 @@
 """Gives the pool soft labels, from the labelled pages and the categories' names."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
 from pagekin.classifier.decision.blend import probabilities
 from pagekin.classifier.features.vectoriser import Vectoriser
+from pagekin.classifier.features.vectors import unit_length
+from pagekin.classifier.teaching.links import link_vectors
 from pagekin.classifier.teaching.names import matches
 from pagekin.classifier.teaching.pool import Pool
-from pagekin.classifier.teaching.space import leading_directions, pool_vectoriser, shortened
+from pagekin.classifier.teaching.space import has_short_pages, leading_directions, pool_vectoriser, shortened
 from pagekin.classifier.teaching.spreading import term_votes
 from pagekin.classifier.training.examples import Examples
 
@@ -20,7 +22,7 @@ _ROUNDS = 6
 _START_SHARE = 0.15  # of the first scores in each round's, which keeps a class from drifting off
 _TEMPERATURE = 0.4
 _SIZE_POWER = 0.5  # how far a class's size in one round draws pages to it in the next
-_DENSE_RIDGE = 2.0
+_DENSE_SHARE, _DENSE_RIDGE = 0.6, 2.0
 _TERMS_SHARE = 0.4  # in the first scores, beside 1 for each dense view
 
 
@@ -30,8 +32,9 @@ class Teacher:
 
     vectoriser: Vectoriser
     vectors: sparse.csr_array
-    views: list[np.ndarray]  # dense unit vectors of the pages
+    views: list[np.ndarray]  # dense unit vectors of the pages; the first are the directions of `vectors`
     name_seeds: np.ndarray  # a column a class, which sums to 1 if its name found pages
+    dense_share: float  # of the views in each round, beside 1 for the terms
 
     @classmethod
     def of(cls, examples: Examples, pool: Pool) -> "Teacher":
@@ -44,29 +47,42 @@ class Teacher:
         seeds[: len(examples)] = 0
         vectors = shortened(whole)
         seeds /= np.maximum(seeds.sum(axis=0), 1e-30)
-        return cls(vectoriser, vectors, [leading_directions(vectors)], seeds)
+        # Short pages share too few terms for their directions to be more than a rough start.
+        dense_share = 0.0 if has_short_pages(pool.counts) else _DENSE_SHARE
+        return cls(vectoriser, vectors, [leading_directions(vectors)], seeds, dense_share)
+
+    def with_links(self, links: sparse.csr_array) -> "Teacher":
+        """One for which a page's links count as much as its words."""
+        vectors = unit_length(sparse.hstack([self.vectors, link_vectors(links)], format="csr"))
+        return replace(self, vectors=vectors, views=[leading_directions(vectors), *self.views[1:]])
 
     def soft_labels(self, targets: np.ndarray) -> np.ndarray:
-        """A row for each of the teacher's pages. A held-out example has no target, and gets an empty row."""
+        """A row for each of the teacher's pages. A held-out example has no target, as if it were in the pool."""
         given = np.zeros_like(self.name_seeds)
         given[: len(targets)] = targets / np.maximum(targets.sum(axis=1, keepdims=True), 1)
+        labelled = given.any(axis=1)
         seeds = given + np.float32(_NAME_WORTH) * self.name_seeds
         # A class with no seed at all, as in the fold that holds its only page, takes no part.
         closed = np.where(seeds.any(axis=0), 0, -1e9).astype(np.float32)
-        dense = sum(_standard(_dense_scores(view, seeds)) for view in self.views)
-        start = _standard(_TERMS_SHARE * _standard(term_votes(self.vectors, seeds)) + dense)
+        start = _standard(_TERMS_SHARE * _standard(term_votes(self.vectors, seeds)) + self._dense_scores(seeds))
         soft = probabilities(start / _TEMPERATURE + closed, False)
         for _ in range(_ROUNDS):
-            soft[: len(targets)] = 0
-            votes = _standard(term_votes(self.vectors, soft + np.float32(LABEL_WEIGHT) * seeds))
+            soft[labelled] = 0
+            members = soft + np.float32(LABEL_WEIGHT) * seeds
+            votes = _standard(term_votes(self.vectors, members))
+            if self.dense_share:
+                votes = _standard(votes + self.dense_share * self._dense_scores(members))
             scores = _standard((1 - _START_SHARE) * votes + _START_SHARE * start)
             sizes = np.log(soft.sum(axis=0) + 1)
             soft = probabilities(scores / _TEMPERATURE + _SIZE_POWER * sizes + closed, False)
-        soft[: len(targets)] = given[: len(targets)]
+        soft[labelled] = given[labelled]
         return soft
 
+    def _dense_scores(self, seeds: np.ndarray) -> np.ndarray:
+        return np.sum([_standard(_regress(view, seeds)) for view in self.views], axis=0)
 
-def _dense_scores(view: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+
+def _regress(view: np.ndarray, seeds: np.ndarray) -> np.ndarray:
     """A ridge regression on the seeds, in which every class weighs the same."""
     rows, sizes = np.flatnonzero(seeds.any(axis=1)), seeds.sum(axis=0)
     balanced = seeds[rows] * (np.median(sizes[sizes > 0]) / np.maximum(sizes, 1e-9))

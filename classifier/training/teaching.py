@@ -24,8 +24,9 @@ from pagekin.indexer.ragged import locate
 
 TAUGHT = "taught"  # the student's signal
 # Until held-out pages say otherwise, the student is believed more than the scores of the labels alone.
-_STUDENT_PRIOR, _OTHERS_SHARE = WeightPrior(6.5, 3.0, 0.0), 0.2
+_STUDENT_PRIOR, _OTHERS_SHARE = WeightPrior(6.5, 3.0, 0.0), 0.3
 _PAGES_FOR_SHARES = 4000
+_LABELS_FOR_SHARES = 8  # a class; with fewer, an estimate of the shares is mostly noise
 
 
 def can_be_taught(settings: Settings) -> bool:
@@ -37,21 +38,37 @@ class Teaching:
     examples: Examples
     pool: Pool
     teacher: Teacher
+    fold_labels: dict[int, np.ndarray]  # the teacher's soft labels while each fold's given ones are hidden
 
     @classmethod
     def of(cls, examples: Examples, pool: Pool) -> "Teaching":
-        return cls(examples, pool, Teacher.of(examples, pool))
+        """Takes the teacher that is most often right on held-out pages. On a tie, it is the best informed."""
+        teachers = [Teacher.of(examples, pool)]
+        if pool.links is not None:
+            teachers.insert(0, teachers[0].with_links(pool.links))
+        folds = [int(examples.folds[rows[0]]) for _, _, rows in examples.splits(len(examples))]
+        trials = (
+            cls(examples, pool, teacher, {n: teacher.soft_labels(_hiding(examples, n).targets) for n in folds})
+            for teacher in teachers
+        )
+        return max(trials, key=cls._held_out_hits)
+
+    def _held_out_hits(self) -> float:
+        targets, folds = self.examples.targets, self.examples.folds
+        return sum(
+            float(soft[: len(folds)][targets & (folds == fold)[:, None]].sum())
+            for fold, soft in self.fold_labels.items()
+        )
 
     def cross_validate(self, held: HeldOut, settings: Settings, step: Callable[[], None]) -> HeldOut:
-        """Adds the scores of students that saw neither the held-out pages nor their labels."""
+        """Adds the scores of students to which the held-out pages were unlabelled pages like any other."""
         examples, named = self.examples, self.teacher.name_seeds.any(axis=0)
         scores = np.zeros(examples.targets.shape, np.float32)
         near, learnable = np.zeros(len(examples), np.float32), np.zeros(len(examples), bool)
         near[held.rows] = held.likeness
         for train, part, rows in examples.splits(len(held.rows)):
-            hidden = replace(examples, targets=examples.targets.copy())
-            hidden.targets[rows] = False
-            student = Student.of(self.teacher, hidden, self.pool, Vectoriser.fit(train, settings))
+            fold, own = int(part.folds[0]), Vectoriser.fit(train, settings)
+            student = Student.of(self.teacher, self.fold_labels[fold], _hiding(examples, fold), self.pool, own)
             vectors = student.vectoriser.transform(part.counts)
             scores[rows] = vectors @ student.weights
             near[rows] = np.maximum(near[rows], student.pool_likeness * likeness(vectors, None))
@@ -72,7 +89,8 @@ class Teaching:
         return settings, Fit(vectoriser, Hybrid.fit(vectors, self.examples, settings), references)
 
     def student(self, fit: Fit) -> Student:
-        return Student.of(self.teacher, self.examples, self.pool, fit.vectoriser)
+        soft = self.teacher.soft_labels(self.examples.targets)
+        return Student.of(self.teacher, soft, self.examples, self.pool, fit.vectoriser)
 
     def blend(self, signals: Signals, targets: np.ndarray, others: Prior) -> Blend:
         """Weighs the student against the other signals. Only the classes with labelled pages are evidence."""
@@ -124,7 +142,8 @@ class Teaching:
             (part - part.mean(axis=1, keepdims=True)).std() for part in (own, logits - own - blend.biases)
         ]
         rest = spreads[1] / (sum(spreads) + 1e-9)
-        return shifts + rest * label_shifts(logits + shifts, sizes, settled=shifts != 0)
+        trust = 1 / (1 + (_LABELS_FOR_SHARES / np.median(sizes[sizes > 0])) ** 2)
+        return shifts + rest * trust * label_shifts(logits + shifts, sizes, settled=shifts != 0)
 
     def join(self, fit: Fit, blend: Blend, student: Student, settings: Settings) -> tuple[Fit, Blend]:
         """The stored hybrid with the student's weights added to its own, so that answering costs the same."""
@@ -137,3 +156,7 @@ class Teaching:
         )
         joined = Fit(vectoriser, Hybrid(weights, fit.method.biases), references, student.pool_likeness)
         return joined, Blend(others, blend.biases)
+
+
+def _hiding(examples: Examples, fold: int) -> Examples:
+    return replace(examples, targets=examples.targets & (examples.folds != fold)[:, None])

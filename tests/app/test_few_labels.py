@@ -195,3 +195,27 @@ def test_the_command_says_what_it_learned_from(named):
     said = pagekin("train", named.store.path)
     assert "names alone" in said.stdout and f"{sum(EVEN.values())} unlabelled pages" in said.stdout
     assert "no score" in said.stderr
+
+
+def linked_site(same_topic):
+    """Pages whose words say little. Each links to the home page and to four pages of its own topic, or of any."""
+    rng, pages = random.Random(0), wide_pages()
+    for page in pages:
+        others = [other for other in pages if other["labels"] == page["labels"] or not same_topic]
+        links = "".join(f'<a href="/{other["id"]}">x</a>' for other in [pages[0], *rng.sample(others, 4)])
+        words = [word for word in page.pop("text").split() if word.startswith("common") or rng.random() < 0.25]
+        page |= {"url": f"http://e.test/{page['id']}", "html": f"<nav>{links}</nav><p>{' '.join(words)}</p>"}
+    return pages
+
+
+def stored_accuracy(path, pages):
+    collection = partly_labelled(path, pages, first_of_each(pages, dict.fromkeys(TOPICS, 8)))
+    collection.train()
+    return accuracy(collection, pages)
+
+
+def test_links_help_where_they_follow_the_classes_and_do_no_harm_elsewhere(tmp_path):
+    unlinked = [page | {"html": page["html"].partition("</nav>")[2]} for page in linked_site(False)]
+    without = stored_accuracy(tmp_path / "without", unlinked)
+    assert stored_accuracy(tmp_path / "telling", linked_site(True)) > without + 0.1
+    assert stored_accuracy(tmp_path / "random", linked_site(False)) > without - 0.03
