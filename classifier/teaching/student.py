@@ -26,7 +26,9 @@ class Student:
     pool_likeness: float  # how near a page of the pool usually comes to one of a few hundred others
 
     @classmethod
-    def of(cls, teacher: Teacher, soft: np.ndarray, examples: Examples, pool: Pool, own: Vectoriser) -> "Student":
+    def of(
+        cls, teacher: Teacher, soft: np.ndarray, examples: Examples, pool: Pool, own: Vectoriser
+    ) -> "Student":
         """`own` is the vectoriser of the labelled pages. A held-out example has no target."""
         vectoriser = _widened(own, teacher.vectoriser.keys)
         vectors = sparse.vstack(

@@ -20,6 +20,7 @@ _NAME_WORTH = 5.0  # in labelled pages
 _MOST_TERMS, _MOST_CELLS = 250_000, 10_000_000  # the second is terms times classes
 _ROUNDS = 6
 _START_SHARE = 0.15  # of the first scores in each round's, which keeps a class from drifting off
+_LEAST_SPREAD = np.float32(0.003)  # of scores; any less is rounding, which must not be scaled up
 _TEMPERATURE = 0.4
 _SIZE_POWER = 0.5  # how far a class's size in one round draws pages to it in the next
 _DENSE_SHARE, _DENSE_RIDGE = 0.6, 2.0
@@ -57,14 +58,16 @@ class Teacher:
         return replace(self, vectors=vectors, views=[leading_directions(vectors), *self.views[1:]])
 
     def soft_labels(self, targets: np.ndarray) -> np.ndarray:
-        """A row for each of the teacher's pages. A held-out example has no target, as if it were in the pool."""
+        """A row for each page. A held-out example has no target, and is treated as a page of the pool."""
         given = np.zeros_like(self.name_seeds)
         given[: len(targets)] = targets / np.maximum(targets.sum(axis=1, keepdims=True), 1)
         labelled = given.any(axis=1)
         seeds = given + np.float32(_NAME_WORTH) * self.name_seeds
         # A class with no seed at all, as in the fold that holds its only page, takes no part.
         closed = np.where(seeds.any(axis=0), 0, -1e9).astype(np.float32)
-        start = _standard(_TERMS_SHARE * _standard(term_votes(self.vectors, seeds)) + self._dense_scores(seeds))
+        start = _standard(
+            _TERMS_SHARE * _standard(term_votes(self.vectors, seeds)) + self._dense_scores(seeds)
+        )
         soft = probabilities(start / _TEMPERATURE + closed, False)
         for _ in range(_ROUNDS):
             soft[labelled] = 0
@@ -93,4 +96,4 @@ def _regress(view: np.ndarray, seeds: np.ndarray) -> np.ndarray:
 def _standard(scores: np.ndarray) -> np.ndarray:
     """Centred on each page, and scaled to unit spread, so that scores of any kind can be added."""
     scores = scores - scores.mean(axis=1, keepdims=True)
-    return scores / (scores.std() + np.float32(1e-9))
+    return scores / max(scores.std(), _LEAST_SPREAD)

@@ -24,7 +24,9 @@ from pagekin.indexer.ragged import locate
 
 TAUGHT = "taught"  # the student's signal
 # Until held-out pages say otherwise, the student is believed more than the scores of the labels alone.
-_STUDENT_PRIOR, _OTHERS_SHARE = WeightPrior(6.5, 3.0, 0.0), 0.3
+# It is believed less where pages have several labels, since the teacher shares one label among them.
+_STUDENT_PRIORS = {False: WeightPrior(6.5, 3.0, 0.0), True: WeightPrior(2.0, 2.0, 0.0)}
+_OTHERS_SHARES = {False: 0.3, True: 1.0}
 _PAGES_FOR_SHARES = 4000
 _LABELS_FOR_SHARES = 8  # a class; with fewer, an estimate of the shares is mostly noise
 
@@ -48,7 +50,9 @@ class Teaching:
             teachers.insert(0, teachers[0].with_links(pool.links))
         folds = [int(examples.folds[rows[0]]) for _, _, rows in examples.splits(len(examples))]
         trials = (
-            cls(examples, pool, teacher, {n: teacher.soft_labels(_hiding(examples, n).targets) for n in folds})
+            cls(
+                examples, pool, teacher, {n: teacher.soft_labels(_hiding(examples, n).targets) for n in folds}
+            )
             for teacher in teachers
         )
         return max(trials, key=cls._held_out_hits)
@@ -68,7 +72,9 @@ class Teaching:
         near[held.rows] = held.likeness
         for train, part, rows in examples.splits(len(held.rows)):
             fold, own = int(part.folds[0]), Vectoriser.fit(train, settings)
-            student = Student.of(self.teacher, self.fold_labels[fold], _hiding(examples, fold), self.pool, own)
+            student = Student.of(
+                self.teacher, self.fold_labels[fold], _hiding(examples, fold), self.pool, own
+            )
             vectors = student.vectoriser.transform(part.counts)
             scores[rows] = vectors @ student.weights
             near[rows] = np.maximum(near[rows], student.pool_likeness * likeness(vectors, None))
@@ -94,16 +100,18 @@ class Teaching:
 
     def blend(self, signals: Signals, targets: np.ndarray, others: Prior) -> Blend:
         """Weighs the student against the other signals. Only the classes with labelled pages are evidence."""
+        several = self.examples.several_labels
+        share = _OTHERS_SHARES[several]
         weights = {
-            name: WeightPrior(mean * _OTHERS_SHARE, spread, min(least, least * _OTHERS_SHARE))
+            name: WeightPrior(mean * share, spread, min(least, least * share))
             for name, (mean, spread, least) in others.weights.items()
         }
         labelled = self.examples.targets.any(axis=0)
         blend = fit_blend(
             {name: signal[:, labelled] for name, signal in signals.items()},
             targets[:, labelled],
-            self.examples.several_labels,
-            Prior(weights | {TAUGHT: _STUDENT_PRIOR}, class_biases=True),
+            several,
+            Prior(weights | {TAUGHT: _STUDENT_PRIORS[several]}, class_biases=True),
         )
         biases = np.full(targets.shape[1], blend.biases.mean() if labelled.any() else 0.0)
         biases[labelled] = blend.biases

@@ -198,12 +198,14 @@ def test_the_command_says_what_it_learned_from(named):
 
 
 def linked_site(same_topic):
-    """Pages whose words say little. Each links to the home page and to four pages of its own topic, or of any."""
+    """Pages whose words say little. Each links to one home page, and to four of its own topic or of any."""
     rng, pages = random.Random(0), wide_pages()
     for page in pages:
         others = [other for other in pages if other["labels"] == page["labels"] or not same_topic]
         links = "".join(f'<a href="/{other["id"]}">x</a>' for other in [pages[0], *rng.sample(others, 4)])
-        words = [word for word in page.pop("text").split() if word.startswith("common") or rng.random() < 0.25]
+        words = [
+            word for word in page.pop("text").split() if word.startswith("common") or rng.random() < 0.25
+        ]
         page |= {"url": f"http://e.test/{page['id']}", "html": f"<nav>{links}</nav><p>{' '.join(words)}</p>"}
     return pages
 
