@@ -12,6 +12,8 @@ _PARTS = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*)://([^/?#]*)([^?#]*)(?:\?([^#]*))
 _SCHEME_AND_REST = re.compile(r"\A(?:([A-Za-z][A-Za-z0-9+.-]*+):)?(.*)", re.DOTALL)
 _HOST_AND_PORT = re.compile(r"(.*?)(?::([0-9]*))?", re.DOTALL)
 _ESCAPE_OR_UNSAFE = re.compile(r"%[0-9A-Fa-f]{2}|%|[^A-Za-z0-9\-._~!$&'()*+,;=:@/?\[\]%]+")
+# Most links are this simple, and need no normalising.
+_PLAIN_URL = re.compile(r"https?://(?:www\.)?+([a-z0-9.-]++(?:/[\w~-][\w.~-]*+)*+)/?", re.ASCII)
 _LONGEST_HOST = 253
 
 
@@ -93,6 +95,8 @@ def site_filters(site: str) -> list[str]:
 
 def loose_url(url: str) -> str:
     """A key that is the same whatever the scheme, `www.`, anchor, last slash or escaping."""
+    if plain := _PLAIN_URL.fullmatch(url):
+        return plain[1]
     url = url.strip()
     if not _PARTS.match(url):
         url = "http://" + url.removeprefix("//")

@@ -20,11 +20,13 @@ _MOST_TRIED = 20  # places of one kind
 _ELEMENTS_SEARCHED = 1000
 _JSON_DATE = re.compile(r'"datePublished"\s*:\s*"([^"]{8,40})"')
 _JSON_OTHER_DATE = re.compile(r'"(?:dateCreated|uploadDate|dateModified)"\s*:\s*"([^"]{8,40})"')
-_LABELLED = re.compile(
-    r"(?:[发發](?:[布佈表稿帖]|表)(?:[于於]|[时時][间間]|日期)|(?<![\u4e00-\u9fff])(?:[时時][间間]|日期)\s{0,9}[:：]"
-    r"|Published|Posted|PUBLISHED|POSTED)(?:\W{1,99}on)?\W{0,99}(\w.{7,29})",
-    re.DOTALL,
+# Each label starts with a plain character, which lets the search skip ahead.
+_LABELS = (
+    *(f"{first}[布佈表稿帖](?:[于於]|[时時][间間]|日期)" for first in "发發"),
+    *(rf"{label}(?<![\u4e00-\u9fff]..)\s{{0,9}}[:：]" for label in ("时间", "時間", "日期")),
+    *("Published", "Posted", "PUBLISHED", "POSTED"),
 )
+_LABELLED = re.compile(rf"(?:{'|'.join(_LABELS)})(?:\W{{1,99}}on)?\W{{0,99}}(\w.{{7,29}})", re.DOTALL)
 _TIME_IN_SCRIPT = re.compile(
     r"""["']((?:20\d\d[-/.年]\d|1\d{9})[^"'\\]{0,24})|[:=] ?(1\d{9}(?:\d{3})?)(?!\d)"""
 )

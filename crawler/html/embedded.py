@@ -23,8 +23,17 @@ _NAMED_STRING = re.compile(
 )
 _NOT_JSON = re.compile(r'\\x([0-9a-fA-F]{2})|\\(["\\/bfnrt]|u[0-9a-fA-F]{4})|\\(.)|(")', re.DOTALL)
 _TAG = re.compile(r"</?(?:p|div|br|span|section|h[1-6]|a|b|strong|img)\b[^<>]*>")
-_PLACEHOLDER = re.compile(
-    r"(?i)\W*(?:loading|please wait)\b|.{0,12}(?:加[载載]|[载載]入|稍[候后等])|.*javascript"
+_PLEASE_WAIT = (
+    " loading",
+    "please wait",
+    "javascript",
+    "加载",
+    "加載",
+    "载入",
+    "載入",
+    "稍候",
+    "稍后",
+    "稍等",
 )
 _PLACEHOLDER_BYTES = 150
 _TEASER_SHARE = 1 / 3
@@ -49,8 +58,8 @@ def hidden_article(
 
     `sources` are its scripts, and `markup` what its templates hold.
     """
-    shown_bytes = sum(line.size - line.linked for line in shown if line.text != title)
     if (found := _ARTICLE_BODY.search(linked_data)) and (declared := _unquoted(found[1])).strip():
+        shown_bytes = sum(line.size - line.linked for line in shown if line.text != title)
         if shown_bytes < _TEASER_SHARE * len(declared.encode()) or _is_placeholder(shown, title):
             lines = _lines_of(declared)
             return lines if _prose(shown) < _TEASER_SHARE * sum(line.size for line in lines) else []
@@ -66,11 +75,10 @@ def hidden_article(
 def _is_placeholder(shown: list[Line], title: str) -> bool:
     """Whether the page shows nothing but its headline, or says that it is loading and little else."""
     rest = [line for line in shown if line.text != title]
-    if not rest or sum(line.size for line in rest) > 20 * _PLACEHOLDER_BYTES:
-        return not rest
-    return _prose(rest) < _PLACEHOLDER_BYTES and any(
-        line.size < _PLACEHOLDER_BYTES and _PLACEHOLDER.match(line.text) for line in rest
-    )
+    short = "".join(
+        f" {line.text}" for line in rest if line.size < _PLACEHOLDER_BYTES and not line.linked
+    ).lower()
+    return not rest or (any(word in short for word in _PLEASE_WAIT) and _prose(rest) < _PLACEHOLDER_BYTES)
 
 
 def _hidden(body: Element) -> Iterator[list[Line]]:

@@ -19,6 +19,7 @@ from xxhash import xxh3_64_intdigest
 
 from pagekin.core.page import Link, Page
 from pagekin.core.urls import is_url, loose_url
+from pagekin.crawler.frontier.traps import without_tracking
 from pagekin.indexer.catalog.database import Database, as_list
 
 _INDEX_FILES = ("/index.html", "/index.htm")
@@ -66,8 +67,9 @@ class Links:
         # Where several pages share an address, the oldest stands for them all.
         keys = np.array(sorted(ends), np.int64)
         known, first = np.unique(np.array([ends[key] for key in keys.tolist()], np.int64), return_index=True)
-        found = np.isin(hashes, known)
-        return pages[found], keys[first[np.searchsorted(known, hashes[found])]]
+        places = np.searchsorted(known, hashes)
+        found = np.append(known, -1)[places] == hashes
+        return pages[found], keys[first[places[found]]]
 
     def outgoing(self, keys: Any) -> tuple[np.ndarray, np.ndarray]:
         """For each link of these pages, its page's key and a number that stands for its target.
@@ -83,7 +85,8 @@ class Links:
             )
             hashes, codes = np.unique(np.fromiter((row[0] for row in rows), np.int64), return_inverse=True)
         pages = np.repeat(np.arange(len(held)), list(map(len, held.values())))
-        pairs = np.unique(pages << 32 | codes[places])
+        pairs = np.sort(pages << 32 | codes[places])
+        pairs = pairs[np.diff(pairs, prepend=-1) != 0]  # `unique` takes ten times as long
         return np.array(list(held), np.int64)[pairs >> 32], hashes[pairs & 0xFFFFFFFF]
 
     def anchor_texts(self, keys: Any) -> dict[int, dict[str, int]]:
@@ -173,7 +176,7 @@ def _anchor(link: Link) -> Anchor:
 def _target(address: str) -> int:
     """The same for the spellings of an address that servers redirect between, such as http and https."""
     if is_url(address):
-        address = loose_url(address)
+        address = loose_url(without_tracking(address))
     if address.endswith(_INDEX_FILES):
         address = address.rpartition("/")[0]
     return xxh3_64_intdigest(address.encode(errors="replace")) >> 1

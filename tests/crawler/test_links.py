@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from pagekin import Collection
 from pagekin.core.page import Page, Record
-from pagekin.core.urls import join_url
+from pagekin.core.urls import join_url, loose_url
 from pagekin.crawler.html.parse import parse_html
 from pagekin.ingest.add import add
 from support.sites import Crawler, Reply, page
@@ -36,7 +36,11 @@ def test_a_crawl_stores_links_and_keeps_them_current(serve, crawler):
     site = serve(
         {
             "/": html(
-                "Home.", ("/a", "Apples"), ("/b", "Beans"), ("/", "Home"), ("http://e.example/", "Out")
+                "Home.",
+                ("/a?utm_source=menu", "Apples"),
+                ("/b", "Beans"),
+                ("/", "Home"),
+                ("http://e.example/", "Out"),
             ),
             "/a": html("About apples.", ("/b", "Beans"), ("/b", "pulses")),
             "/b": page("About beans.", "/a", head='<meta name="robots" content="nofollow">'),
@@ -129,3 +133,13 @@ def test_joining_agrees_with_the_standard_library_where_no_segment_is_empty(segm
         + data.draw(st.sampled_from(["", "?k=../v"]))
     )
     assert join_url(base, address) == urljoin(base, address)
+
+
+@given(
+    st.lists(
+        st.sampled_from(["www.", "e.com", "E", "/", "/a", "/.", "..", "_~", ":80", "%41", "?"]), max_size=6
+    )
+)
+def test_the_quick_key_of_a_plain_url_is_the_same(parts):
+    url = "http://" + "".join(parts)
+    assert loose_url(url) == loose_url(" " + url)
