@@ -89,8 +89,9 @@ def matching_keys(
 
 
 def parse_query(store: Store, query: str, match: str = "auto", plain: bool = False) -> Query:
-    synonyms = None if match == "all" else synonyms_of(store)
-    return parse(query, words_for(store.catalog.analysis), match=match, plain=plain, synonyms=synonyms)
+    words = words_for(store.catalog.analysis)
+    synonyms = None if match == "all" else synonyms_of(store, words)
+    return parse(query, words, match=match, plain=plain, synonyms=synonyms)
 
 
 @contextmanager
@@ -102,27 +103,31 @@ def viewing(store: Store) -> Iterator[View]:
         # The transaction's state is fixed by its first query, so it is no older than this index.
         snapshot = store.snapshot()
         index_state, state = store.states(snapshot)
+        index_state += (catalog.links.version,)
         with damage_explained(snapshot):
             with _preparing:
                 index = store.remember("search index", index_state, lambda: _index_view(store, snapshot))
                 view = store.remember(
-                    "search", state, lambda: View(index, LabelFacets(store.row_labels(snapshot)))
+                    "search", (state, index), lambda: View(index, LabelFacets(store.row_labels(snapshot)))
                 )
             yield view
 
 
 def _index_view(store: Store, snapshot: Snapshot) -> IndexView:
     catalog = store.catalog
-    return IndexView(snapshot, words_for(catalog.analysis), catalog.pages.get, catalog.pages.with_ports())
+    anchors = catalog.links.anchor_texts if catalog.links.version else None
+    return IndexView(
+        snapshot, words_for(catalog.analysis), catalog.pages.get, catalog.pages.with_ports(), anchors
+    )
 
 
 def read_hits(view: View, listed: Sequence[Listed], highlighter: Highlighter | None) -> list[Hit]:
     """Call it inside `viewing`."""
     labels, hits = view.labels, []
-    for row, score, copies, partial in listed:
-        page = view.index.scorer.page(row)  # one at a time, for a page may be large
+    pages = view.index.scorer.pages([hit.row for hit in listed])
+    for (row, score, copies, partial), page in zip(listed, pages, strict=True):
         snippet = highlighter.snippet(page.text) if highlighter else Snippet()
-        confidence = float(labels.confidences[row])
+        confidence = labels.confidences.item(row)
         hits.append(
             Hit(
                 page.id,
@@ -132,7 +137,7 @@ def read_hits(view: View, listed: Sequence[Listed], highlighter: Highlighter | N
                 snippet.highlights,
                 highlighter.highlights(page.title) if highlighter else (),
                 labels.of(row),
-                bool(labels.given[row]),
+                labels.given.item(row),
                 round(confidence, 6) if confidence >= 0 else None,
                 page.date,
                 round(score, 6),

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from pagekin.indexer.analysis.words import words_for
+from pagekin.indexer.analysis.words import Words
 from pagekin.indexer.search.synonyms import Synonyms, read_rules
 from pagekin.store.store import Store
 
@@ -30,11 +30,8 @@ def synonym_lines(store: Store) -> list[str]:
     ]
 
 
-def synonyms_of(store: Store) -> Synonyms | None:
-    catalog = store.catalog
-    if not (changes := catalog.db.get("synonym_changes")):
+def synonyms_of(store: Store, words: Words) -> Synonyms | None:
+    db = store.catalog.db
+    if not (changes := db.get("synonym_changes")):
         return None
-    analysis = catalog.analysis
-    return store.remember(
-        "synonyms", (changes, analysis), lambda: Synonyms(catalog.db.get("synonyms"), words_for(analysis))
-    )
+    return store.remember("synonyms", (changes, words), lambda: Synonyms(db.get("synonyms"), words))

@@ -6,6 +6,7 @@ from collections import Counter
 
 import numpy as np
 
+from pagekin.core.page import Page
 from pagekin.indexer.analysis.folding import fold
 from pagekin.indexer.analysis.terms import Field
 from pagekin.indexer.analysis.words import LATIN_WORD, Words, stem
@@ -31,7 +32,7 @@ def add_feedback(scorer: Scorer, words: Words, query: Query, rows: np.ndarray, s
     shares = (scores.take(best) / scores[best[0]]).tolist()
     if shares[1] < CLOSE_SECOND:
         return
-    counts = [_term_counts(scorer, words, row) for row in rows.take(best).tolist()]
+    counts = [_term_counts(words, page) for page in scorer.pages(rows.take(best).tolist())]
     terms = list({term: None for own in counts for term in own})
     idfs = dict(zip(terms, map(scorer.idf, Terms(scorer, terms, [Field.TEXT]).sizes), strict=True))
     topic = dict.fromkeys(terms, 0.0)
@@ -47,7 +48,6 @@ def add_feedback(scorer: Scorer, words: Words, query: Query, rows: np.ndarray, s
     scores += bonus * (FEEDBACK_WEIGHT * scores[best[0]] / (bonus.max() or 1))
 
 
-def _term_counts(scorer: Scorer, words: Words, row: int) -> Counter[str]:
-    page = scorer.page(row)
+def _term_counts(words: Words, page: Page) -> Counter[str]:
     latin = LATIN_WORD.findall(fold(f"{page.title} {page.text[:_CHARS]}"))
     return Counter(filter(None, words.latin_terms(latin, stem(latin))))

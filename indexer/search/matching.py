@@ -1,7 +1,6 @@
 """Decides which pages a query lists, and scores them.
 
-The pages that hold every word come first. Where those are few, typos are corrected, and the best partial
-matches follow.
+Where few pages hold every word, typos are corrected and the best partial matches are listed too.
 """
 
 import math
@@ -9,12 +8,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from pagekin.indexer.analysis.terms import term_key
 from pagekin.indexer.analysis.words import Words
 from pagekin.indexer.ragged import union
+from pagekin.indexer.search.anchors import Anchors
 from pagekin.indexer.search.clauses import EVERYTHING, Or, sought
 from pagekin.indexer.search.conjunction import rows_with_all
 from pagekin.indexer.search.feedback import add_feedback
-from pagekin.indexer.search.nearness import NEAR_PAGES, nearness, neighbours
+from pagekin.indexer.search.nearness import nearness, neighbours
 from pagekin.indexer.search.query import WEIGHTS, Query
 from pagekin.indexer.search.ranking import best_places
 from pagekin.indexer.search.relevance import Evidence
@@ -27,6 +28,7 @@ MOST_PARTIAL, MOST_PARTIAL_SHARE = 100, 0.05  # the share is of the collection, 
 # Full matches come first, except for a question: long pages often hold all its words by chance.
 FULL_MATCH_BOOST = 1.1
 _EXPECTED_FEW = 3  # full matches, if the words were independent
+RERANKED = 30  # the best pages, which alone gain from nearness and anchor texts
 _AHEAD = 1.001  # so that rounding never ties a full match with a partial one
 
 
@@ -40,24 +42,28 @@ class Matches:
 
 
 class Matcher:
-    def __init__(self, evaluation: Evaluation, words: Words) -> None:
+    def __init__(self, evaluation: Evaluation, words: Words, anchors: Anchors | None) -> None:
+        self._anchors = anchors
         self._evaluation, self._scorer, self._words = evaluation, evaluation.scorer, words
 
     def matches(self, query: Query, correct: bool = True) -> Matches:
         if not query.words or not self._scorer.size:
             return self._strictly(query)
         evidence = Evidence(self._scorer, query)
-        full = self._few_full_matches(query, evidence)
+        found, full = None, self._few_full_matches(query, evidence)
         if full is None:
             found = self._strictly(query)
             if len(full := found.rows) >= ENOUGH and not query.match_any:
-                return self._with_nearness(found)
+                return self._reranked(found)
         speller = Speller(self._evaluation, self._words)
         wider = speller.with_compounds(query)
         if correct and query.reread and not len(full) and (text := speller.corrected(wider, evidence)):
             return replace(self.matches(query.reread(text), correct=False), corrected=True)
         if wider is not query:
-            query, full = wider, self._strictly(wider).rows
+            query, found = wider, self._strictly(wider)
+            full = found.rows
+        if found and not (query.match_any or _may_go_on(query, len(full))):
+            return self._reranked(found)
         return self._with_partial_matches(query, full, evidence)
 
     def _strictly(self, query: Query) -> Matches:
@@ -86,14 +92,14 @@ class Matcher:
             scores[full] *= FULL_MATCH_BOOST
         if query.match_any:
             rows = (scores > 0).nonzero()[0]
-        elif _may_go_on(query, len(full)) and self._makes_sense(query, evidence):
+        elif self._makes_sense(query, evidence):
             rows = union([self._best(scores), full]) if len(full) else self._best(scores)
         else:
             rows = full
         is_partial = np.ones(len(rows), bool)
         if len(full):
             is_partial[rows.searchsorted(full)] = False
-        found = self._with_nearness(Matches(query, rows, scores.take(rows), is_partial))
+        found = self._reranked(Matches(query, rows, scores.take(rows), is_partial))
         add_feedback(self._scorer, self._words, query, rows, found.scores)
         if not query.is_question and 0 < len(full) < len(rows):
             best_partial = found.scores[is_partial].max()
@@ -143,14 +149,29 @@ class Matcher:
             for n, word in enumerate(words)
             if not word.is_han or len(word.text) > 1 or edges.count(word.start) + edges.count(word.end) == 2
         ]
-        return any(evidence.terms.sizes[n] for n in solid) or bool(
-            self._evaluation.scores(Or(tuple(words[n].clause(WEIGHTS) for n in solid))).any()
-        )
+        if any(evidence.terms.sizes[n] for n in solid):
+            return True
+        # Two characters that are no word of the collection still touch somewhere by chance.
+        rest = [
+            words[n] for n in solid if not words[n].is_han or len(words[n].text) != 2 or words[n].alternatives
+        ]
+        return bool(self._evaluation.scores(Or(tuple(word.clause(WEIGHTS) for word in rest))).any())
 
-    def _with_nearness(self, found: Matches) -> Matches:
-        if len(found.rows) > 1 and (pairs := neighbours(found.query)):
-            best = np.sort(best_places(found.scores, None, NEAR_PAGES))
-            found.scores[best] += nearness(self._scorer, pairs, found.rows.take(best))
+    def _reranked(self, found: Matches) -> Matches:
+        """Adds the signals that are too slow to work out for every page."""
+        scorer, pairs = self._scorer, neighbours(found.query)
+        if len(found.rows) > 1 and (pairs or self._anchors):
+            best = np.sort(best_places(found.scores, None, RERANKED))
+            rows = found.rows.take(best)
+            idfs = {
+                w.term: scorer.idf(scorer.frequency(term_key(w.term)))
+                for w in found.query.words
+                if w.is_indexed
+            }
+            if pairs:
+                found.scores[best] += nearness(scorer, pairs, idfs, rows)
+            if self._anchors:
+                found.scores[best] += self._anchors.scores(idfs, rows)
         return found
 
 

@@ -1,6 +1,7 @@
 """A bonus for pages in which neighbouring words of the query stand close together."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -13,13 +14,15 @@ from pagekin.indexer.search.query import Query
 from pagekin.indexer.search.scoring import Scorer
 from pagekin.indexer.search.typed import Word
 
-NEAR_PAGES = 30  # the best pages, which alone get the bonus
 REACH = 8  # Han characters and Latin words
 NEAR_WEIGHT = 0.5
+_BEFORE_AND_AFTER = np.array([[1], [0]])
 
 
 def neighbours(query: Query) -> list[tuple[Word, Word]]:
     """Chinese words that were typed in one run are left to the phrase and the pairs of characters."""
+    if len(query.words) < 2:
+        return []
     placed = [
         word
         for word in query.words
@@ -33,28 +36,26 @@ def neighbours(query: Query) -> list[tuple[Word, Word]]:
     ]
 
 
-def nearness(scorer: Scorer, pairs: Sequence[tuple[Word, Word]], rows: np.ndarray) -> np.ndarray:
+def nearness(
+    scorer: Scorer, pairs: Sequence[tuple[Word, Word]], idfs: Mapping[str, float], rows: np.ndarray
+) -> np.ndarray:
     """The bonus of each ascending row.
 
     An occurrence of a pair's first word counts 1/d, where d is 1 if the second word touches it. The sum is
-    then scored as the count of the commoner word would be.
+    then scored as the count of the commoner word would be. A stop word's idf is 1.
     """
-    bonus = np.zeros(len(rows), np.float32)
-    cuts = rows.searchsorted(scorer.first_rows).tolist()
+    cuts = pairwise(rows.searchsorted(scorer.first_rows).tolist())
     parts = [
-        (segment, first, start, rows[start:end] - first)
-        for segment, first, (start, end) in zip(
-            scorer.segments, scorer.first_rows, pairwise(cuts), strict=False
-        )
+        (segment, rows[start:end] - first)
+        for segment, first, (start, end) in zip(scorer.segments, scorer.first_rows, cuts, strict=False)
         if end > start
     ]
+    bonus = np.zeros(len(rows), np.float32)
     for a, b in pairs:
-        counts = np.concatenate([_closeness(segment, a, b, pages) for segment, _, _, pages in parts])
-        if counts.any():
-            pages = max(
-                scorer.frequency(term_key(word.term)) if word.term else scorer.size for word in (a, b)
-            )
-            bonus += scorer.bm25(rows, counts, Field.TEXT, scorer.idf(pages) * NEAR_WEIGHT)
+        counts = np.concatenate([_closeness(segment, a, b, pages) for segment, pages in parts])
+        bonus += scorer.bm25(
+            rows, counts, Field.TEXT, min(idfs.get(a.term, 1), idfs.get(b.term, 1)) * NEAR_WEIGHT
+        )
     return bonus
 
 
@@ -63,17 +64,18 @@ def _closeness(segment: Segment, a: Word, b: Word, pages: np.ndarray) -> np.ndar
     if not (len(own) and len(others)):
         return np.zeros(len(pages))
     own, sizes = places_within(own, segment.position_bounds(pages))
-    owners, after = np.arange(len(pages)).repeat(sizes), others.searchsorted(own)
-    # The nearest occurrence on each side. Unsigned differences wrap round, out of reach, where there is none.
-    near = others.take(after - _BEFORE_AND_AFTER, mode="clip")
-    distances = np.array([own - near[0], near[1] - own], np.int64)
-    distances -= np.array([[_width(b) - 1], [_width(a) - 1]])
-    reached = (distances >= 1) & (distances <= REACH)
-    reached &= segment.stretch_pages.take(near >> STRETCH_BITS) == pages.take(owners)
-    return np.bincount(owners, (reached / np.maximum(distances, 1)).max(axis=0), len(pages))
+    near = others.take(others.searchsorted(own) - _BEFORE_AND_AFTER, mode="clip")
+    on_page = segment.stretch_pages.take(near >> STRETCH_BITS) == pages.repeat(sizes)
+    # Where one side has no occurrence, the unsigned difference wraps round and is out of reach.
+    before = _worth(_width(b)).take(own - near[0], mode="clip") * on_page[0]
+    after = _worth(_width(a)).take(near[1] - own, mode="clip") * on_page[1]
+    return np.bincount(np.arange(len(pages)).repeat(sizes), np.maximum(before, after), len(pages))
 
 
-_BEFORE_AND_AFTER = np.array([[1], [0]])
+@cache
+def _worth(width: int) -> np.ndarray:
+    """By the distance from the start of a word this wide to the start of the next. The last entry is 0."""
+    return np.r_[np.zeros(width), 1 / np.arange(1, REACH + 1), 0]
 
 
 def _places(segment: Segment, word: Word) -> np.ndarray:

@@ -38,6 +38,7 @@ _SUBSTRING_SCORE = 1e-5  # an occurrence; a word scores thousands of times more
 BARE_MATCH = np.float32(1e-20)  # for a match that should not affect the ranking
 _MIN_BOOST, _MAX_BOOST = 1e-8, 1e8  # nested boosts stay within what a float32 holds
 _SPARE_WORK = 5_000_000  # so that no query is refused for the index being small
+_PAGES_AT_ONCE, _WORDS_AT_ONCE = 20, 100_000
 _WORTH_REMEMBERING = 100  # pages read for a symbol
 
 Counts = tuple[np.ndarray, np.ndarray]  # ascending rows or pages, and a count for each
@@ -78,10 +79,17 @@ class Scorer:
         scores *= weights * (K1 + 1)
         return scores
 
-    def page(self, row: int) -> Page:
-        """An empty page stands for one that has been removed."""
-        key = self._snapshot.keys.item(row)
-        return self._read([key]).get(key) or Page()
+    def pages(self, rows: Sequence[int]) -> Iterator[Page]:
+        """A few at a time, and fewer if they are long. An empty page stands for one that was removed."""
+        keys: list[int] = []
+        words = 0
+        for number, row in enumerate(rows, 1):
+            keys.append(self._snapshot.keys.item(row))
+            words += self.lengths.item(row, Field.TEXT)
+            if number == len(rows) or len(keys) == _PAGES_AT_ONCE or words > _WORDS_AT_ONCE:
+                found = self._read(keys)
+                yield from (found.get(key) or Page() for key in keys)
+                keys, words = [], 0
 
     def postings(self, key: int) -> Counts:
         found = []
@@ -203,7 +211,7 @@ class Evaluation:
         for segment, (pages, _) in zip(scorer.segments, found, strict=True):
             self.spend(int(segment.columns.stretches.take(pages).sum()) << STRETCH_BITS)
         rows, _ = scorer.joined(found)
-        counts = np.array([count_symbol(symbol, scorer.page(row)) for row in rows.tolist()], np.float32)
+        counts = np.array([count_symbol(symbol, page) for page in scorer.pages(rows.tolist())], np.float32)
         known = rows[counts > 0], counts[counts > 0]
         if len(rows) >= _WORTH_REMEMBERING:
             scorer.symbols[symbol] = known

@@ -22,6 +22,7 @@ _BREAKS = [
     re.compile(r"\s+"),
     re.compile(f"(?<=[{HAN}])(?=\\w)|(?=[{HAN}])"),
 ]
+_ALL_HAN = re.compile(f"[{HAN}]+")
 _VISIBLE = re.compile(r"\S")
 
 _Mark = tuple[int, int, int]  # start, end, and which of the query's words it is
@@ -92,11 +93,13 @@ def _inside_word(folded: str, place: int) -> bool:
 
 
 def _phrase_spans(folded: str, pattern: re.Pattern[str], prefix: bool) -> Iterator[Span]:
-    place = 0
+    place, is_han = 0, _ALL_HAN.fullmatch(pattern.pattern)
     while found := pattern.search(folded, place):
         start, end = found.span()
         place = start + 1
-        if not _inside_word(folded, start):
+        if is_han:
+            yield start, end
+        elif not _inside_word(folded, start):
             if prefix and (rest := LATIN_WORD.match(folded, end)):
                 end = rest.end()
             if not _inside_word(folded, end):
@@ -116,9 +119,12 @@ def _richest(marks: list[_Mark], width: int) -> Span:
     best, best_worth, last = (0, 0), (0, 0), 0
     words = [word for _, _, word in marks]
     for first, (start, _, _) in enumerate(marks):
+        before = last
         last = max(last, first)
         while last + 1 < len(marks) and marks[last + 1][1] <= start + width:
             last += 1
+        if first and last == before:
+            continue  # it is a part of the stretch before
         worth = len(set(words[first : last + 1])), last - first
         if worth > best_worth:
             best, best_worth = (start, max(end for _, end, _ in marks[first : last + 1])), worth

@@ -68,6 +68,8 @@ class Speller:
         changes = [
             (w.start, w.end, right) for w in doubtful[:MAX_CORRECTED] if (right := self._nearest(w.text))
         ]
+        if 2 * (len(doubtful) - len(changes)) > len(query.words):
+            return None  # in nonsense, some word is often near a real one by chance
         changes += self._swaps(query, sizes, evidence.pairs)
         text = query.text
         for start, end, right in sorted(changes, reverse=True):

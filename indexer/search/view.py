@@ -9,6 +9,7 @@ import numpy as np
 from pagekin.core.page import Page
 from pagekin.indexer.analysis.words import Words
 from pagekin.indexer.index.snapshot import Snapshot
+from pagekin.indexer.search.anchors import Anchors, ReadAnchors
 from pagekin.indexer.search.clauses import And, Filter, Or, Period
 from pagekin.indexer.search.facets import Facet, LabelFacets, date_facet, site_facet
 from pagekin.indexer.search.matching import Matcher, Matches
@@ -45,9 +46,11 @@ class IndexView:
         words: Words,
         read: Callable[[Sequence[int]], dict[int, Page]],
         with_ports: dict[str, np.ndarray],
+        read_anchors: ReadAnchors | None,
     ) -> None:
         self.snapshot, self.words = snapshot, words
         self.scorer = Scorer(snapshot, read)
+        self.anchors = Anchors(read_anchors, snapshot.keys, words) if read_anchors else None
         self.site = site_facet(snapshot, with_ports)
         self.dates = snapshot.column("dates")
         self.groups = copy_groups(snapshot.column("stories"))
@@ -120,7 +123,7 @@ class View:
         return counts
 
     def _match(self, query: Query) -> Matches:
-        return Matcher(self.evaluation(), self.index.words).matches(query)
+        return Matcher(self.evaluation(), self.index.words, self.index.anchors).matches(query)
 
     def _filtered(self, clause: Filter | Period) -> np.ndarray:
         if isinstance(clause, Period):

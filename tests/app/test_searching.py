@@ -142,3 +142,16 @@ def test_the_screen_shows_corrections_and_keeps_options(collection):
     assert "only some" in screen.get_element_by_id("relaxed").text_content()
     for form in screen.forms:
         assert {("plain", "true"), ("after", "2020")} <= set(form.form_values())
+
+
+def test_the_text_of_links_lifts_a_page_and_follows_changes(tmp_path):
+    def page(name, body):
+        return {"url": f"https://a.com/{name}", "html": f"<html><body><p>{body}</p></body></html>"}
+
+    with Collection(tmp_path / "c") as collection:
+        collection.add([page("one", "Installing takes time"), page("two", "Installing takes patience")])
+        for target in ("two", "one"):
+            collection.add(
+                [page("", f'Welcome to our site, and read about <a href="/{target}">installing</a> it')]
+            )
+            assert collection.search("install").hits[0].url.endswith(target)

@@ -52,7 +52,7 @@ def store(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         # So that a collection this small has common pairs, pages beyond the nearest, and long lists.
         patch.setattr(relevance, "RARE_PAIR_FLOOR", 40)
-        patch.setattr(matching, "NEAR_PAGES", 5)
+        patch.setattr(matching, "RERANKED", 5)
         patch.setattr(phrases, "_WORTH_NARROWING", 1)
         yield made
 
@@ -120,7 +120,7 @@ def expected(words, match):
         listed = [n for n in ranked if n in full or n in best]
     for a, b in pairwise(word for word in words if len(word) > 1):
         bonus = nearness_scores(a, b)
-        for n in listed[: matching.NEAR_PAGES] if len(listed) > 1 else ():
+        for n in listed[: matching.RERANKED] if len(listed) > 1 else ():
             scores[n] += bonus[n]
     return {PAGES[n].id: scores[n] for n in listed}
 
