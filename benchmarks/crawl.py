@@ -57,21 +57,25 @@ process.start()
 """
 
 FRONTIER = """
-import sqlite3, sys
+import sys
+from pathlib import Path
 from pagekin.crawler.frontier.spider import Spider
 from pagekin.crawler.frontier.frontier import Frontier
 from pagekin.crawler.options import CrawlOptions
 from pagekin.crawler.frontier.scope import Scope
 from pagekin.crawler.visit import Outcome, Visit
+from pagekin.indexer.catalog.database import Database
 
-options, connection = CrawlOptions(allow_sites=("*",)), sqlite3.connect(sys.argv[1])
-frontier = Frontier(connection, "million")
+options, db = CrawlOptions(allow_sites=("*",)), Database(Path(sys.argv[1]))
+db.create({})
+db.execute("BEGIN")
+frontier = Frontier(db, "million")
 spider = Spider(frontier, Scope([], options), options, bool)
 for n in range(1000):
     links = [f"https://site{n}.example/news/2024/a-story-about-something-{k}.html" for k in range(1000)]
     spider.absorb(Outcome(Visit("https://example.com/"), links=links))
-connection.commit()
 assert sum(len(frontier.take(site, 1000)) for site in list(frontier.sites)) == 1_000_000
+db.connection.commit()
 print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
 """
 

@@ -13,7 +13,7 @@ from pagekin.crawler.frontier.sitemaps import read_sitemap
 from pagekin.crawler.html.directives import read_refresh, robots_directives
 from pagekin.crawler.html.parse import STUB_CHARS, Parsed, parse_html
 from pagekin.crawler.reasons import Reason
-from pagekin.crawler.soft_404 import is_error_page, says_not_found
+from pagekin.crawler.soft_404 import leads_to_error_page, says_not_found
 from pagekin.crawler.visit import Kind, Outcome, Response, Visit
 
 _NOINDEX, _NOFOLLOW = {"noindex", "none"}, {"nofollow", "none"}
@@ -104,7 +104,7 @@ def _follow_scripts(outcome: Outcome, parsed: Parsed) -> list[str]:
 
 
 def _redirect(outcome: Outcome, target: str, permanent: bool) -> Outcome:
-    if not permanent and is_error_page(target) and not is_error_page(outcome.visit.url):
+    if leads_to_error_page(outcome.visit.url, target):
         return outcome.drop(Reason.GONE, f"it redirects to {target}")
     outcome.target, outcome.permanent = target, permanent
     return outcome.drop(Reason.REDIRECT, f"to {target}")

@@ -53,9 +53,11 @@ _ERROR_PAGE = re.compile(
 )
 
 
-def is_error_page(url: str) -> bool:
-    """Whether this is where sites keep the page that they show in place of a missing one."""
-    return _ERROR_PAGE.match(url.lower()) is not None
+def leads_to_error_page(url: str, target: str) -> bool:
+    """Whether a redirect leads to where sites keep the page that they show in place of a missing one."""
+    return _ERROR_PAGE.match(target.lower()) is not None and not _ERROR_WORDS.search(
+        url.split("/", 3)[3].lower()
+    )
 
 
 def says_not_found(page: Parsed, url: str) -> bool:
@@ -68,11 +70,12 @@ def says_not_found(page: Parsed, url: str) -> bool:
         return False
     path = "/" + url.split("/", 3)[3]
     said = whole = f"{page.title}\n{text}".lower().replace("’", "'")
-    for spelling in (url, unquote(url), path, unquote(path)) if len(path) > 1 else ():
-        said = said.replace(" " + spelling.lower(), "").replace(spelling.lower(), "")
-    echoes = said != whole
+    own = [spelling.lower() for spelling in (url, unquote(url), path, unquote(path)) if len(path) > 1]
+    for spelling in own:
+        said = said.replace(" " + spelling, "").replace(spelling, "")
+    echoes = said != whole and any(re.search(rf"(?a)(?<!\w){re.escape(s)}(?![\w/-])", whole) for s in own)
     title, *lines = said.split("\n")
-    is_about_errors = _ERROR_WORDS.search(path.lower()) and not is_error_page(url)
+    is_about_errors = _ERROR_WORDS.search(path.lower()) and not _ERROR_PAGE.match(url.lower())
     if _EXPLAINS.search(said) or (is_about_errors and not echoes):
         return False
     if not any(map(_NOTICE.match, (title, *lines[:_OPENING_LINES]))) and not (

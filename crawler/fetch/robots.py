@@ -16,7 +16,7 @@ from pagekin.crawler.visit import Response
 ROBOTS_BYTES = 512 * 1024  # the rest is ignored, as the RFC allows
 _REDIRECTS = 5
 _LIFETIME = 24 * 3600  # seconds
-_AGENT = re.compile(rb"\s*user[- ]?agent[\s:]+(\*|[\w-]*)", re.IGNORECASE)
+_AGENT = re.compile(rb"\s*user[- ]?agent[\s:]+(?:\*(?=\w))?(\*|[\w-]*)", re.IGNORECASE)
 _HIGH_BYTE = re.compile(r"%([89A-Fa-f][0-9A-Fa-f])")
 _ASCII = bytes(range(128))
 

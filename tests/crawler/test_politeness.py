@@ -169,6 +169,7 @@ def test_a_rule_blocks_only_the_path_with_its_very_bytes(serve, crawler, encodin
     ("agent", "obeyed"),
     [
         ("Page", False),
+        ("*bot", False),
         ("pagekin-news", False),
         ("pagekin/0.1.0", True),
         ("PAGEKIN (crawler)", True),

@@ -41,6 +41,15 @@ def test_a_cookie_check_is_passed_in_every_run(serve, crawler, cookie, gate):
     assert (result.unchanged, result.reasons) == (7, {})
 
 
+@pytest.mark.parametrize(
+    "cookie", ["city=\xb1\xb1\xbe\xa9", "a=b\x7f", "=", "a b=c; Max-Age=x; Expires=soon", 'j={"a":1}']
+)
+def test_an_odd_cookie_does_no_harm(serve, crawler, cookie):
+    site = serve(tree(3))
+    site.routes["/"] = Reply(site.routes["/"], headers={"Set-Cookie": cookie})
+    assert crawler(site.url).added == 3
+
+
 def test_looking_for_a_cookie_check_keeps_to_the_rules_and_asks_for_nothing_twice(serve, crawler):
     targets = {"/a": "/b", "/b": "/c", "/d": "/secret", "/e": "/out"}
     routes = {path: redirect(to, 302) for path, to in targets.items()}
@@ -146,6 +155,7 @@ def test_a_page_that_says_it_is_missing_is_not_found(html):
         ),
         ("/a", "<h1>页面不存在怎么办</h1><p>请检查网址。</p>"),
         ("/a", "<h1>404 页面不存在</h1><p>这个错误表示服务器上没有这个文件。</p>"),
+        ("/a", "<h1>Page not found</h1><p>Our report shows n/a for each visit since May.</p>"),
         ("/a", "<h1>Page not found errors are rising</h1>"),
         ("/a", "<h1>Flight 404 not found after a week</h1>"),
         (
