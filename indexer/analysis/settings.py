@@ -29,7 +29,7 @@ class Analysis:
     @property
     def digest(self) -> str:
         """Ties an index or a model to the settings that it was made with."""
-        return xxhash.xxh3_64_hexdigest(orjson.dumps(self.as_dict()))
+        return xxhash.xxh3_64_hexdigest(orjson.dumps(vars(self)))
 
     def library_versions(self) -> dict[str, str]:
         """The libraries whose dictionaries decide the terms."""

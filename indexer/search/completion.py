@@ -1,13 +1,17 @@
 """Finishes a query's last word with the words of the collection."""
 
+from collections.abc import Iterator
+from itertools import pairwise
+
 import numpy as np
 
+from pagekin.indexer.analysis.folding import fold
 from pagekin.indexer.analysis.terms import FIELD_SHIFT, term_key
 from pagekin.indexer.search.clauses import EVERYTHING, Phrase
 from pagekin.indexer.search.parsing import parse
 from pagekin.indexer.search.phrases import count_phrase
 from pagekin.indexer.search.results import Completion
-from pagekin.indexer.search.typed import Splitter
+from pagekin.indexer.search.typed import Splitter, Word, pieces_of
 from pagekin.indexer.search.view import View
 
 CANDIDATES = 200  # the commonest words with the prefix, of which those that go with the rest are offered
@@ -21,21 +25,34 @@ def completions(view: View, text: str, limit: int) -> list[Completion]:
     typed = Splitter(words, text, plain=True).split(text)
     if not typed or typed[-1].end < len(text):
         return []
-    found: dict[str, int] = {}
-    # An unfinished Chinese word may have been cut in pieces, so each piece near the end may start it.
-    prefix, start = "", len(text)
-    for word in reversed(typed):
-        if prefix and not (
-            word.is_han and typed[-1].is_han and word.end == start and len(prefix) < LONGEST_PREFIX
-        ):
-            break
-        prefix, start = word.text + prefix, word.start
+    anywhere: dict[str, int] = {}
+    in_a_row: dict[str, int] = {}
+    for start in _starts(typed):
+        prefix, is_han = fold(text[start:]), typed[-1].is_han
         context = parse(text[:start], words, match="auto", plain=True)
         allowed = view.evaluation().live_scores(context.full_match if context.words else EVERYTHING) > 0
-        for candidate in _candidates(view, prefix, word.is_han, CANDIDATES if context.words else 3 * limit):
-            if pages := np.count_nonzero(allowed.take(_rows(view, candidate, word.is_han))):
-                found[text + candidate[len(prefix) :]] = int(pages)
-    return [Completion(*item) for item in sorted(found.items(), key=lambda item: (-item[1], item[0]))[:limit]]
+        # What was typed with no space before the prefix, such as pg_ or 中华人民, should stand before it.
+        head = next((text[w.start : start] for w in context.words[-1:] if " " not in text[w.end : start]), "")
+        for word in _candidates(view, prefix, is_han, CANDIDATES if context.words else 3 * limit):
+            rows = view.index.scorer.postings(term_key(word))[0] if is_han else _rows_with(view, word)
+            if pages := int(np.count_nonzero(allowed.take(rows))):
+                whole = text + word[len(prefix) :]
+                anywhere.setdefault(whole, pages)
+                if head:
+                    pages = int(np.count_nonzero(allowed.take(_rows_with(view, fold(head) + word))))
+                if pages:
+                    in_a_row[whole] = max(pages, in_a_row.get(whole, 0))
+    ranked = sorted((in_a_row or anywhere).items(), key=lambda item: (-item[1], item[0]))
+    return [Completion(*item) for item in ranked[:limit]]
+
+
+def _starts(typed: list[Word]) -> Iterator[int]:
+    """An unfinished Chinese word may have been cut in pieces, so each piece near the end may start it."""
+    yield typed[-1].start
+    for word, before in pairwise(reversed(typed)):
+        if not (word.is_han and before.is_han and before.end == word.start > typed[-1].end - LONGEST_PREFIX):
+            return
+        yield before.start
 
 
 def _candidates(view: View, prefix: str, is_han: bool, count: int) -> list[str]:
@@ -58,8 +75,6 @@ def _candidates(view: View, prefix: str, is_han: bool, count: int) -> list[str]:
     ]
 
 
-def _rows(view: View, word: str, is_han: bool) -> np.ndarray:
-    scorer = view.index.scorer
-    if is_han:
-        return scorer.postings(term_key(word))[0]
-    return scorer.joined([count_phrase(s, Phrase((word,)), lambda _: None) for s in scorer.segments])[0]
+def _rows_with(view: View, folded: str) -> np.ndarray:
+    scorer, phrase = view.index.scorer, Phrase(pieces_of(folded))
+    return scorer.joined([count_phrase(segment, phrase, lambda _: None) for segment in scorer.segments])[0]

@@ -42,6 +42,7 @@ _SYNTAX = re.compile(r'["():^*]|(?<!\S)(-|AND|OR|NOT)')  # a query with none of 
 _ASCII = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | str.maketrans(
     dict.fromkeys("“”„‟「」『』｢｣〝〞〟«»", '"') | dict.fromkeys("‐‑‒–—―−﹣", "-") | {"﹕": ":", "∶": ":"}
 )
+_CATEGORY_NAME = re.compile(r'category[:：](?:["“＂「]([^"“”＂「」]*)|((?:[^\s（）]|（[^\s（）]*）)+))')
 
 
 class _SideBySide(syntax.GroupNode):
@@ -74,7 +75,7 @@ def parse(
         return Query()
     if len(query) > MAX_CHARS:
         raise InputError(f"The query is over {MAX_CHARS} characters. Shorten it.")
-    text = query.translate(_ASCII)
+    text = _in_ascii(query)
     splitter, root = Splitter(words, text, plain), _structure(text, plain)
     if match != "all" and (loose := _loose_query(text, root, _Reader(splitter, WEIGHTS), plain)):
         return replace(
@@ -86,6 +87,15 @@ def parse(
             is_question=is_question(text),
         )
     return Query(_Reader(splitter, STRICT_WEIGHTS if match == "all" else WEIGHTS).read(root) or NOTHING)
+
+
+def _in_ascii(query: str) -> str:
+    """A category's name stays as it was typed, since it may hold full-width brackets."""
+    text = query.translate(_ASCII)
+    for found in _CATEGORY_NAME.finditer(query):
+        start, end = found.span(found.lastindex or 0)
+        text = text[:start] + query[start:end] + text[end:]
+    return text
 
 
 def _structure(text: str, plain: bool) -> syntax.SyntaxNode:

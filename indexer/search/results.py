@@ -42,4 +42,4 @@ class Results:
 @dataclass(frozen=True)
 class Completion:
     text: str  # the whole query, with its last word finished
-    pages: int  # how many pages hold its words
+    pages: int  # how many pages hold it

@@ -361,4 +361,20 @@ def test_completions_come_from_pages_that_hold_the_words_before(tmp_path):
     assert offered("Red ap") == [("Red apples", 1), ("Red apricot", 1)]
     assert offered("服") == [("服装", 2), ("服务器", 1)]
     assert offered("怎么配置服") == [("怎么配置服务器", 1)]
+    assert offered("red_apr") == [("red_apricot", 1)]
     assert offered("") == offered("red ") == offered("zz") == offered("。") == []
+
+
+def test_a_completion_typed_in_one_run_prefers_words_that_follow_the_run(tmp_path):
+    store = make_store(tmp_path, ["pg_stat and a string", "pg_dump string"])
+    assert [found.text for found in complete(store, "pg_st")] == ["pg_stat"]
+    assert [found.text for found in complete(store, "pg st")] == ["pg string", "pg stat"]
+    assert [found.text for found in complete(store, "pg_str")] == ["pg_string"]
+
+
+@pytest.mark.parametrize(
+    "query", ["category:体育（国内）", "（category：体育（国内））", "category:「体育（国内）」"]
+)
+def test_a_category_keeps_its_full_width_marks(tmp_path, query):
+    store = make_store(tmp_path, [Record(Page("a", text="news"), labels=("体育（国内）",)), "other"])
+    assert ids(store, query) == ["a"]
