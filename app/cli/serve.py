@@ -2,16 +2,19 @@
 
 import os
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from pagekin.cli import options as o
 from pagekin.cli.output import counted, emit, names, note, one_line, progress, say, table
+from pagekin.core.errors import NotFoundError
 
 if TYPE_CHECKING:
     from pagekin.collection import Collection
     from pagekin.demo import Demo
+    from pagekin.web.server import Server
 
 Port = Annotated[
     int | None, Option(min=0, max=65535, help="By default 8000, or a free one if that is taken.")
@@ -22,15 +25,62 @@ def serve(
     coll: o.Coll,
     port: Port = None,
     host: Annotated[
-        str, Option(help="The address to listen on. Beyond loopback, writing needs a token.")
+        str, Option(help="The address to listen on. Beyond loopback, reading and writing each need a token.")
     ] = "127.0.0.1",
     allowed_hosts: Annotated[
-        list[str] | None, Option("--allow-host", help="A name that visitors reach it by. Repeatable.")
+        list[str] | None,
+        Option("--allow-host", help="A host name that visitors reach the server by. Repeatable."),
     ] = None,
+    create: Annotated[
+        bool, Option("--create", help="Make an empty collection if the folder is not there yet.")
+    ] = False,
+    public: Annotated[
+        bool, Option("--public", help="Let anyone who can reach the server read everything without a token.")
+    ] = False,
+    public_search: Annotated[
+        bool, Option("--public-search", help="Let anyone call search and completions without a token.")
+    ] = False,
+    cors: Annotated[
+        list[str] | None,
+        Option(
+            metavar="ORIGIN",
+            help="Let the pages of a site, such as https://example.com, call search and completions. "
+            "Repeatable.",
+        ),
+    ] = None,
+    allow_private: Annotated[
+        bool,
+        Option("--allow-private", help="Let a crawl that is started in the app fetch private addresses."),
+    ] = False,
     json: o.Json = False,
 ) -> None:
     """Search, label and review in the browser, and answer the JSON API."""
-    _serve(o.collection(coll), host, port, allowed_hosts or [], json)
+    from pagekin.web.server import Server
+
+    server = Server(
+        _opened(coll, create),
+        host,
+        port,
+        allowed_hosts or [],
+        os.environ.get("PAGEKIN_TOKEN"),
+        read_token=os.environ.get("PAGEKIN_READ_TOKEN"),
+        public=public,
+        public_search=public_search,
+        cors=cors or [],
+        allow_private=allow_private,
+    )
+    if cors and server.read_token and not public_search:
+        note("The pages of a --cors site need the reading token too, unless you add --public-search.")
+    _run(server, json)
+
+
+def _opened(path: Path, create: bool) -> "Collection":
+    collection = o.collection(path)
+    if not collection.store.exists:
+        if not create and not collection.path.exists():
+            raise NotFoundError(f"{path} is not a collection. To start an empty one there, add --create.")
+        collection.add([])
+    return collection
 
 
 def demo(
@@ -42,23 +92,27 @@ def demo(
     with progress("demo"), demonstration() as (collection, shown):
         emit(shown) if json else _show(shown)
         if serve:
-            _serve(collection, "127.0.0.1", port, [], json)
+            from pagekin.web.server import Server
+
+            _run(Server(collection, port=port, token=os.environ.get("PAGEKIN_TOKEN")), json)
 
 
-def _serve(
-    collection: "Collection", host: str, port: int | None, allowed_hosts: list[str], json: bool
-) -> None:
-    from pagekin.web.server import Server
-
-    server = Server(collection, host, port, allowed_hosts, os.environ.get("PAGEKIN_TOKEN"))
+def _run(server: "Server", json: bool) -> None:
     if json:
-        emit({"url": server.url, "token": server.token})
+        emit({"url": server.url, "token": server.token, "read_token": server.read_token})
     sys.stdout.flush()
-    note(f"Serving at {server.url} (Ctrl-C stops it).")
-    if server.token:
-        shown = "is in PAGEKIN_TOKEN" if os.environ.get("PAGEKIN_TOKEN") else f"is {server.token}"
-        note(f"Whoever can reach this address can read every page. Writing needs the token, which {shown}")
+    note(f"Serving at {server.url}{', read-only' * server.read_only} (Ctrl-C stops it).")
+    if server.read_token:
+        note(f"Reading needs a token, which {_shown(server.read_token, 'PAGEKIN_READ_TOKEN')}")
+    elif server.token:
+        note("Whoever can reach this address can read every page.")
+    if server.token and not server.read_only:
+        note(f"Writing needs a token, which {_shown(server.token, 'PAGEKIN_TOKEN')}")
     server.run()
+
+
+def _shown(token: str, variable: str) -> str:
+    return f"is in {variable}" if os.environ.get(variable) == token else f"is {token}"
 
 
 def _show(shown: "Demo") -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import orjson
-from fastapi import APIRouter, Body, Query, Request, Response
+from fastapi import APIRouter, Body, Query, Response
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 
@@ -17,7 +17,6 @@ from pagekin.indexer.search.results import Results
 from pagekin.labels.label import LabelResult
 from pagekin.models.classify import Classified
 from pagekin.parallel.workers import in_blocks
-from pagekin.web.background import Job
 from pagekin.web.parameters import (
     MOST_PAGES,
     MOST_VALUES,
@@ -94,12 +93,6 @@ def label(collection: Served, asked: LabelRequest) -> Response:
 def undo(collection: Served, asked: UndoRequest) -> Response:
     """Takes back a batch of labels."""
     return json(collection.undo(asked.batch))
-
-
-@router.get("/job", response_model=Job)
-def job(request: Request) -> Response:
-    """The progress of training or reclassifying that was started in the app."""
-    return json(request.app.state.background.job)
 
 
 @router.get("/info", response_model=Info)

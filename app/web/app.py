@@ -7,10 +7,11 @@ from starlette.staticfiles import StaticFiles
 
 import pagekin
 from pagekin.collection import Collection
-from pagekin.web import api, browsing, labelling, modelling
-from pagekin.web.background import Background
+from pagekin.web import api, browsing, job_routes, labelling, modelling
+from pagekin.web.access import Access
 from pagekin.web.failures import EXPECTED, failure
-from pagekin.web.guard import Access, Guard
+from pagekin.web.guard import WRITING_BODY_BYTES, Guard
+from pagekin.web.jobs import Jobs
 from pagekin.web.templating import STATIC
 
 # Python takes types from the Windows registry, which often calls a script plain text. Browsers refuse that.
@@ -19,10 +20,17 @@ _STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/sv
 
 def create_app(collection: Collection, access: Access | None = None) -> FastAPI:
     # FastAPI's own documentation pages load their scripts from a CDN.
-    app = FastAPI(title="pagekin", version=pagekin.__version__, docs_url=None, redoc_url=None)
+    app = FastAPI(
+        title="pagekin",
+        version=pagekin.__version__,
+        docs_url=None,
+        redoc_url=None,
+        form_limits={"max_part_size": WRITING_BODY_BYTES},  # the guard limits the whole body
+    )
     app.state.collection, app.state.access = collection, access or Access()
-    app.state.background = Background(collection.path)
+    app.state.jobs = Jobs()
     app.include_router(api.router)
+    app.include_router(job_routes.router)
     for screens in (browsing, labelling, modelling):
         app.include_router(screens.router, include_in_schema=False)
     for suffix, media_type in _STATIC_TYPES.items():

@@ -1,20 +1,18 @@
-"""Who may read and who may write. Every request passes through here first."""
+"""Every request passes through here first. It is checked against `Access`, and its body is limited."""
 
-import ipaddress
-import secrets
-from dataclasses import dataclass
-from urllib.parse import urlsplit
-
-from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from pagekin.core.limits import MEGABYTE
+from pagekin.core.limits import MEGABYTE, RECORD_BYTES
+from pagekin.web.access import Access, Refusal
 from pagekin.web.failures import failure
 
-BODY_BYTES = 8 * MEGABYTE
-TOKEN_COOKIE = "pagekin_token"
-_READING_POSTS = ("/api/classify", "/classify", "/unlock")
+BODY_BYTES, WRITING_BODY_BYTES, UPLOAD_BYTES = 8 * MEGABYTE, RECORD_BYTES, 2048 * MEGABYTE
+_UPLOADING = ("/add", "/upload")
+_OPEN = ("/unlock", "/lock")
+_READING_POSTS = ("/api/classify", "/classify")
+_SEARCHING = ("/api/search", "/api/complete")
 _HEADERS = [
     (
         b"content-security-policy",
@@ -23,31 +21,11 @@ _HEADERS = [
     (b"cross-origin-resource-policy", b"same-origin"),
     (b"x-content-type-options", b"nosniff"),
     (b"referrer-policy", b"same-origin"),
-    (b"cache-control", b"no-cache"),
+    (b"cache-control", b"private, no-cache"),
+    (b"vary", b"Origin"),
 ]
-
-
-@dataclass(frozen=True)
-class Access:
-    hosts: frozenset[str] = frozenset()  # names to answer to besides localhost, in lower case
-    token: str | None = None  # writing needs it, if there is one
-
-    def answers_to(self, host: str) -> bool:
-        """Another site can point its own name at this server. It cannot do that with a bare address."""
-        try:
-            name = urlsplit("//" + host).hostname or ""
-            if name != "localhost" and name not in self.hosts:
-                ipaddress.ip_address(name)
-        except ValueError:
-            return False
-        return True
-
-    def accepts(self, token: str) -> bool:
-        return self.token is None or secrets.compare_digest(token.encode(), self.token.encode())
-
-    def may_write(self, request: Request) -> bool:
-        bearer = request.headers.get("authorization", "").partition(" ")[2]
-        return self.accepts(bearer or request.cookies.get(TOKEN_COOKIE, ""))
+# Cookies are not among what is allowed, so a listed site never borrows its visitor's token.
+_PREFLIGHT = {"Access-Control-Allow-Headers": "Authorization", "Access-Control-Max-Age": "7200"}
 
 
 class Guard:
@@ -58,43 +36,59 @@ class Guard:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
         request = Request(scope, receive)
+        origin = request.headers.get("origin", "")
+        invited = origin in self.access.origins and scope["path"] in _SEARCHING
+        added = [*_HEADERS, (b"access-control-allow-origin", origin.encode())] if invited else _HEADERS
 
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
-                message["headers"] = [*message["headers"], *_HEADERS]
+                message["headers"] = [*message["headers"], *added]
             await send(message)
 
         try:
-            self._check(request)
-            unread = [{"type": "http.request", "body": await _body(request)}]
-        except HTTPException as refusal:
+            self._check_sender(request, invited)
+            if invited and request.method == "OPTIONS":
+                return await Response(status_code=204, headers=_PREFLIGHT)(scope, receive, send_guarded)
+            limit = self._allowed_bytes(request)
+        except Refusal as refusal:
             return await failure(request, refusal)(scope, receive, send_guarded)
-        except ClientDisconnect:
-            return None
+        return await self.app(scope, _limited(request, limit), send_guarded)
 
-        async def replay() -> Message:
-            return unread.pop() if unread else await receive()
-
-        return await self.app(scope, replay, send_guarded)
-
-    def _check(self, request: Request) -> None:
-        headers, reading = request.headers, request.method in ("GET", "HEAD")
-        host = headers.get("host", "")
+    def _check_sender(self, request: Request, invited: bool) -> None:
+        headers, host = request.headers, request.headers.get("host", "")
         if not self.access.answers_to(host):
-            raise HTTPException(400, "This server does not answer to that name. --allow-host adds one.")
-        followed_link = reading and headers.get("sec-fetch-dest") == "document"
+            raise Refusal("host")
+        followed_link = request.method in ("GET", "HEAD") and headers.get("sec-fetch-dest") == "document"
         foreign = headers.get("sec-fetch-site") in ("cross-site", "same-site") and not followed_link
-        if foreign or headers.get("origin") not in (None, f"http://{host}", f"https://{host}"):
-            raise HTTPException(403, "Requests from other sites are refused.")
-        if not (reading or request.scope["path"] in _READING_POSTS or self.access.may_write(request)):
-            message = "Writing needs the token that `pagekin serve` printed."
-            raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+        foreign |= headers.get("origin") not in (None, f"http://{host}", f"https://{host}")
+        if foreign and not invited:
+            raise Refusal("origin")
+
+    def _allowed_bytes(self, request: Request) -> int:
+        """How large a body this caller may send to this path. It raises if they may not call it."""
+        access, path, gets = self.access, request.scope["path"], request.method in ("GET", "HEAD")
+        if path in _OPEN or (gets and path.startswith("/static/")):
+            return BODY_BYTES
+        if gets or path in _READING_POSTS:
+            if access.may_read(request) or (access.public_search and path in _SEARCHING):
+                return BODY_BYTES
+            raise Refusal("read_token")
+        if access.may_write(request):
+            return UPLOAD_BYTES if path in _UPLOADING else WRITING_BODY_BYTES
+        raise Refusal("read_only" if access.read_only else "write_token")
 
 
-async def _body(request: Request) -> bytes:
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > BODY_BYTES:
-            raise HTTPException(413, f"The request is over {BODY_BYTES // MEGABYTE} MB. Send less at a time.")
-    return bytes(body)
+def _limited(request: Request, limit: int) -> Receive:
+    """The body is counted as it arrives, so an upload never has to fit in memory."""
+    length = request.headers.get("content-length", "")[:18]
+    declared, received = int(length) if length.isdecimal() else 0, 0
+
+    async def receive() -> Message:
+        nonlocal received
+        message = await request.receive()
+        received += len(message.get("body", b""))
+        if max(declared, received) > limit:
+            raise Refusal("too_large", megabytes=limit // MEGABYTE)
+        return message
+
+    return receive

@@ -8,7 +8,6 @@ from pagekin.collection import Collection
 from pagekin.core.errors import NotFoundError
 from pagekin.labels.groups import MOST_GROUPS
 from pagekin.web.browsing import page_values
-from pagekin.web.guard import TOKEN_COOKIE
 from pagekin.web.listings import given_categories
 from pagekin.web.parameters import BatchNumber, Id, Label
 from pagekin.web.responses import Destination, Served, redirect, render
@@ -96,9 +95,7 @@ def token_form(request: Request) -> Response:
 
 @router.post("/unlock")
 def unlock(request: Request, token: Annotated[str, Form()]) -> Response:
-    if not request.app.state.access.accepts(token.strip()):
-        raise HTTPException(401, "That is not the token.")
     response = redirect("/")
-    secure = request.url.scheme == "https"
-    response.set_cookie(TOKEN_COOKIE, token.strip(), httponly=True, samesite="strict", secure=secure)
+    if not request.app.state.access.unlock(request, response, token):
+        raise HTTPException(401, "That is not the token.")
     return response

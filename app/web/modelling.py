@@ -5,6 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 
 from pagekin.classifier.evaluation.metrics import Evaluation
+from pagekin.collection import Collection
+from pagekin.web.jobs import Job, JobStatus
 from pagekin.web.reports import evaluation_plots
 from pagekin.web.responses import Served, language_of, redirect, render
 from pagekin.web.templating import translator
@@ -14,7 +16,7 @@ router = APIRouter()
 
 @router.get("/model")
 def model(request: Request, collection: Served) -> Response:
-    job = request.app.state.background.job
+    job = request.app.state.jobs.latest("train", "reclassify") or JobStatus()
     if job.running:
         return render(request, "job.html", job=job)
     info = collection.info()
@@ -26,8 +28,14 @@ def model(request: Request, collection: Served) -> Response:
 
 
 @router.post("/model")
-def start_job(request: Request, train: Annotated[bool, Form()] = False) -> Response:
-    request.app.state.background.start(train)
+def start_job(request: Request, collection: Served, train: Annotated[bool, Form()] = False) -> Response:
+    def work(own: Collection, job: Job) -> object:
+        if train:
+            own.train()
+        job.begin("reclassify")
+        return own.reclassify()
+
+    request.app.state.jobs.start("train" if train else "reclassify", collection, work)
     return redirect("/model")
 
 

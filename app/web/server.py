@@ -11,17 +11,20 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 import uvicorn
+from yarl import URL
 
 from pagekin.collection import Collection
 from pagekin.core.errors import PagekinError, UsageError
+from pagekin.indexer.catalog.connections import is_writable
+from pagekin.web.access import Access
 from pagekin.web.app import create_app
-from pagekin.web.guard import Access
 
 _USUAL_PORT = 8000
+_STOPPING_SECONDS = 3
 
 
 class Server:
-    """Holds its port from the moment that it is made."""
+    """Holds its port from the moment that it is made. It makes any token that it needs and lacks."""
 
     def __init__(
         self,
@@ -30,21 +33,35 @@ class Server:
         port: int | None = None,
         allowed_hosts: Sequence[str] = (),
         token: str | None = None,
+        *,
+        read_token: str | None = None,
+        public: bool = False,
+        public_search: bool = False,
+        cors: Sequence[str] = (),
+        allow_private: bool = False,
     ) -> None:
-        if token and not re.fullmatch(r"[\w.~+/=-]{16,}", token, re.ASCII):
-            raise UsageError("PAGEKIN_TOKEN must be 16 or more letters, digits or characters of -._~+/=")
+        _check_tokens(token, read_token, public)
+        origins = frozenset(map(_origin, cors))
         collection.health()  # a wrong folder is an error now, not at the first request
         self._collection, self._socket = collection, _listen(host, port)
         bound, port = self._socket.getsockname()[:2]
         address, names = ipaddress.ip_address(bound), [host, *allowed_hosts]
         if not address.is_loopback:
             names.append(socket.gethostname())
-        is_private = address.is_loopback and not allowed_hosts  # another name means a proxy in front
-        self.token = token or (None if is_private else secrets.token_urlsafe(24))
+        is_exposed = not address.is_loopback or bool(allowed_hosts)  # another name means a proxy in front
+        self.read_only = not is_writable(collection.store.catalog.db.path)
+        self.read_token = read_token or _new_token(is_exposed and not public)
+        self.token = token or _new_token((is_exposed or bool(read_token)) and not self.read_only)
         shown = "localhost" if address.is_unspecified else f"[{host}]" if ":" in host else host
         self.url = f"http://{shown}:{port}/"
-        app = create_app(collection, Access(frozenset(map(str.lower, names)), self.token))
-        config = uvicorn.Config(app, log_level="warning", lifespan="off", timeout_graceful_shutdown=3)
+        hosts = frozenset(map(str.lower, names))
+        access = Access(
+            hosts, self.token, self.read_token, self.read_only, public_search, origins, allow_private
+        )
+        self._app = create_app(collection, access)
+        config = uvicorn.Config(
+            self._app, log_level="warning", lifespan="off", timeout_graceful_shutdown=_STOPPING_SECONDS
+        )
         self._uvicorn = uvicorn.Server(config)
 
     def run(self) -> None:
@@ -53,6 +70,7 @@ class Server:
             signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that callers get to clean up
         with suppress(KeyboardInterrupt), self._socket:
             self._uvicorn.run([self._socket])
+        self._app.state.jobs.stop_all(_STOPPING_SECONDS)
 
     def stop(self) -> None:
         self._uvicorn.should_exit = True
@@ -63,6 +81,29 @@ class Server:
             self._collection.search("网页 pages")
             hits = self._collection.search(limit=1).hits
             self._collection.classify([{"text": hit.snippet} for hit in hits], explain=True, jobs=1)
+
+
+def _check_tokens(token: str | None, read_token: str | None, public: bool) -> None:
+    for name, given in ("PAGEKIN_TOKEN", token), ("PAGEKIN_READ_TOKEN", read_token):
+        if given and not re.fullmatch(r"[\w.~+/=-]{16,}", given, re.ASCII):
+            raise UsageError(f"{name} must be 16 or more letters, digits or characters of -._~+/=")
+    if read_token and read_token == token:
+        raise UsageError("PAGEKIN_READ_TOKEN must differ from PAGEKIN_TOKEN, or every reader could write.")
+    if read_token and public:
+        raise UsageError("--public lets anyone read, but PAGEKIN_READ_TOKEN is set. Leave out one of them.")
+
+
+def _new_token(is_needed: bool) -> str | None:
+    return secrets.token_urlsafe(24) if is_needed else None
+
+
+def _origin(given: str) -> str:
+    """As a browser spells it in the Origin header."""
+    with suppress(ValueError):
+        url = URL(given.strip())
+        if url.scheme in ("http", "https") and url.host and "*" not in given and url.path_qs == "/":
+            return str(url.origin())
+    raise UsageError(f"--cors takes one site without a path, such as https://example.com, not {given!r}.")
 
 
 def _listen(host: str, port: int | None) -> socket.socket:

@@ -10,8 +10,9 @@ from fastapi.testclient import TestClient
 
 from pagekin import Collection
 from pagekin.core.errors import NotFoundError, PagekinError, UsageError
+from pagekin.web.access import Access
 from pagekin.web.app import create_app
-from pagekin.web.guard import BODY_BYTES, Access
+from pagekin.web.guard import BODY_BYTES
 from pagekin.web.server import Server
 from support.serving import pages, served, trained, unlabelled
 
