@@ -76,9 +76,7 @@ class Model:
         own, rows = trained.classifier, trained.held_rows
         lexicons = spell(own.fit.vectoriser.keys), spell(own.shortcuts.keys)
         held_out = HeldOutPredictions.of(rows, trained.held_shares, examples.targets[rows])
-        # Labelled pages cannot speak for a class that is known only by its name.
-        known = [examples.counts if examples.targets.any(axis=0).all() else None, pool]
-        novelty = [test for counts in known if counts and (test := Novelty.fit(counts, examples))]
+        novelty = Novelty.tests(examples, pool)
         return cls(own, examples.classes, analysis, *lexicons, held_out, telling_terms(lexicons[0]), novelty)
 
     def is_trivial(self, vectors: sparse.csr_array) -> np.ndarray:

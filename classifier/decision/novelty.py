@@ -18,9 +18,10 @@ from pagekin.indexer.index.lexicon import Lexicon
 from pagekin.indexer.ragged import locate
 
 # A page is novel when it lies this many deviations under the usual, and under all but this share of pages.
-_DEVIATIONS, _SHARE = 3.4, 0.004
+_DEVIATIONS, _SHARE = 3.3, 0.003
 _DEVIATIONS_OF_ONE_CLASS, _SHARE_OF_ONE_CLASS = 1.5, 0.03  # there, telling pages apart is the whole job
 _UNDER_ITS_CLASS = 2.5  # deviations; a small class in another language is unfamiliar as a whole
+_OFF_TOPIC_SHARE = 0.04  # of a pool: fewer novel pages than this are only the odd ones of the same topics
 _LEAST_SPREAD = 0.08  # between pages, as a share of the usual familiarity
 _LEAST_WORD_VARIANCE = 0.03
 _FEWEST_PAGES = 5
@@ -35,7 +36,20 @@ class Novelty:
     thresholds: np.ndarray  # in deviations, for each class that a page may be taken for
 
     @classmethod
-    def fit(cls, counts: TermCounts, examples: Examples) -> "Novelty | None":
+    def tests(cls, examples: Examples, pool: TermCounts | None) -> list["Novelty"]:
+        """One for the labelled pages, and one for any unlabelled pages that were learned from."""
+        # Labelled pages cannot speak for a class that is known only by its name.
+        labelled = cls._fit(examples.counts, examples, _SHARE) if examples.targets.any(axis=0).all() else None
+        if not pool:
+            return [labelled] if labelled else []
+        if labelled:  # a few labelled pages do not show how odd a page on their topics can be, and the pool does
+            scores = labelled._scores(pool)
+            if np.mean(scores < labelled.thresholds.max()) < _OFF_TOPIC_SHARE:
+                labelled.thresholds = np.minimum(labelled.thresholds, np.quantile(scores, _SHARE / 2))
+        return [test for test in (labelled, cls._fit(pool, examples, _SHARE / 2)) if test]
+
+    @classmethod
+    def _fit(cls, counts: TermCounts, examples: Examples, share: float) -> "Novelty | None":
         """From these pages' familiarities, each measured without itself. They may be the examples' own."""
         pages, text_terms = len(counts), _text_terms(counts)
         frequencies = np.bincount(counts.matrix.indices, minlength=text_terms)[:text_terms]
@@ -53,7 +67,7 @@ class Novelty:
         if len(examples.classes) == 1:
             least, share, typical = _DEVIATIONS_OF_ONE_CLASS, _SHARE_OF_ONE_CLASS, [np.inf]
         else:
-            least, share = _DEVIATIONS, _SHARE
+            least = _DEVIATIONS + 120 / (len(means) + 200)  # few pages understate the spread
             labelled = own if counts is examples.counts else test._scores(examples.counts)
             typical = [np.median(labelled[rows]) if rows.any() else np.inf for rows in examples.targets.T]
         overall = min(-least, np.quantile(own, share, method="higher"))
