@@ -1,7 +1,7 @@
 """A trained model, and its file. It classifies and explains without a collection."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count, takewhile
 from pathlib import Path
@@ -17,7 +17,10 @@ from pagekin.classifier.decision.shortcuts import Shortcuts
 from pagekin.classifier.decision.thresholds import Cut
 from pagekin.classifier.features.vectoriser import Vectoriser
 from pagekin.classifier.inference.overlay import Overlay
-from pagekin.classifier.inference.scoring import score
+from pagekin.classifier.inference.scoring import fit_tempering, score
+from pagekin.classifier.teaching.pool import Pool
+from pagekin.classifier.decision.tempering import Tempering
+from pagekin.indexer.copies import BINS
 from pagekin.classifier.knn.inverted_file import InvertedFile
 from pagekin.classifier.knn.neighbours import ReferenceSet
 from pagekin.classifier.knn.range_index import RangeIndex
@@ -70,13 +73,15 @@ class Model:
         examples: Examples,
         analysis: Analysis,
         spell: Callable[[np.ndarray], Lexicon],
-        pool: TermCounts | None = None,
+        pool: Pool | None = None,
     ) -> "Model":
-        """`spell` gives the lexicon of some term keys. `pool` has any unlabelled pages that taught."""
+        """`spell` gives the lexicon of some term keys. `pool` is the one that taught, if one did."""
         own, rows = trained.classifier, trained.held_rows
         lexicons = spell(own.fit.vectoriser.keys), spell(own.shortcuts.keys)
         held_out = HeldOutPredictions.of(rows, trained.held_shares, examples.targets[rows])
-        novelty = Novelty.tests(examples, pool)
+        novelty = Novelty.tests(examples, pool.counts if pool else None)
+        if pool and pool.control and not own.several_labels:
+            own = replace(own, tempering=fit_tempering(own, examples.classes, pool.counts, pool.control))
         return cls(own, examples.classes, analysis, *lexicons, held_out, telling_terms(lexicons[0]), novelty)
 
     def is_trivial(self, vectors: sparse.csr_array) -> np.ndarray:
@@ -99,6 +104,7 @@ class Model:
             "method": vars(fit.method),
             "blend": {"biases": own.blend.biases},
             "calibration": vars(own.calibration),
+            "tempering": vars(own.tempering),
             "cut": vars(own.cut),
             "shortcuts": {"weights": own.shortcuts.weights},
             "shortcut_lexicon": vars(self.shortcut_lexicon),
@@ -163,6 +169,7 @@ class Model:
             Calibration(**part("calibration")),
             Cut(**part("cut")),
             Shortcuts(part("shortcut_lexicon")["keys"], **part("shortcuts")),
+            Tempering(**part("tempering")),
         )
         return cls(
             classifier,
@@ -179,7 +186,7 @@ class Model:
 
     def _score_a_page(self) -> None:
         keys = self.lexicon.keys[:8]
-        counts = TermCounts(keys, sparse.csr_array(np.ones((1, len(keys)), np.uint8)), np.empty((1, 0)))
+        counts = TermCounts(keys, sparse.csr_array(np.ones((1, len(keys)), np.uint8)), np.zeros((1, BINS), np.uint16))
         scored = score(self.classifier, Overlay.unchanged(self.classes), counts, exact=False)
         self.classifier.cut.labels(scored.shares, self.classes)
         self.is_trivial(scored.vectors)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from pagekin.classifier.decision.tempering import Tempering
 from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.arrayfile import prefixed, within
 from pagekin.indexer.index.lexicon import Lexicon
@@ -25,6 +26,7 @@ def convert_model(
     arrays |= prefixed(vars(no_terms), "shortcut_lexicon")
     arrays["shortcuts.weights"] = np.zeros((0, len(old["model.categories"])), np.float32)
     arrays["terms.telling"] = np.ones(len(old["vectoriser.keys"]), bool)
+    arrays |= prefixed(vars(Tempering.none()), "tempering")
     method = meta["settings"]["method"]
     if method == "hybrid":
         arrays["method.weights"] = old["method.weights"][0]

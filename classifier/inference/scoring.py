@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from pagekin.classifier.decision.blend import Signals
+from pagekin.classifier.decision.tempering import Tempering
 from pagekin.classifier.inference.overlay import Overlay
 from pagekin.classifier.knn.neighbours import LabelledNeighbours
 from pagekin.classifier.knn.range_index import Budget, Neighbours
@@ -15,6 +16,7 @@ from pagekin.indexer.index.counts import TermCounts
 # A fresh page that is this much nearer than any trained one lifts its class to the top.
 _LEAD_OF_A_KNOWN_CLASS, _LEAD_OF_A_NEW_CLASS = 0.5, 0.0
 _LEAD_WORTH = 8.0  # log-odds for a whole lead
+_PAGES_TO_TEMPER_BY = 800
 
 
 @dataclass
@@ -25,6 +27,7 @@ class Scored:
     found: Neighbours | None  # pages past the end of the model's segment are fresh ones
     signals: Signals
     logits: np.ndarray  # a column for each of the overlay's names
+    likeness: np.ndarray
     shares: np.ndarray  # calibrated; all 0 for a page with no evidence
 
 
@@ -59,10 +62,23 @@ def score(classifier: Classifier, overlay: Overlay, counts: TermCounts, exact: b
         )
         lifted = logits.max(axis=1, keepdims=True) + _LEAD_WORTH * (leads - needed)
         logits = np.where((nearest > 0) & (leads > 2 * needed - 1), np.maximum(logits, lifted), logits)
-    shares = classifier.calibration(logits, near, classifier.several_labels)
+    scales = classifier.tempering.scales(counts.sketches)
+    shares = classifier.calibration(logits * scales, near, classifier.several_labels)
     return Scored(
-        counts, vectors, fresh_vectors, found, signals, logits, shares * overlay.in_use * (near > 0)[:, None]
+        counts, vectors, fresh_vectors, found, signals, logits, near, shares * overlay.in_use * (near > 0)[:, None]
     )
+
+
+def fit_tempering(classifier: Classifier, classes: list[str], pool: TermCounts, control: TermCounts) -> Tempering:
+    """`control` has pages that were drawn like the pool's, and then kept out of training."""
+    rows = slice(None, None, 1 + len(pool) // _PAGES_TO_TEMPER_BY)
+    sample = TermCounts(pool.keys, pool.matrix[rows], pool.sketches[rows])
+    seen, unseen = (score(classifier, Overlay.unchanged(classes), own, exact=False) for own in (sample, control))
+
+    def confidence(scale: float) -> float:
+        return classifier.calibration(scale * seen.logits, seen.likeness, False).max(axis=1).mean()
+
+    return Tempering.fit(pool.sketches, confidence, unseen.shares.max(axis=1).mean())
 
 
 def _merge(trained: LabelledNeighbours, fresh: LabelledNeighbours, classes: int) -> LabelledNeighbours:

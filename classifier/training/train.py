@@ -1,13 +1,14 @@
 """From labelled pages to a classifier: tune, cross-validate, calibrate, fit."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from pagekin.classifier.decision.blend import Blend, fit_blend, take_signals
 from pagekin.classifier.decision.calibration import Calibration
 from pagekin.classifier.decision.shortcuts import Shortcuts
+from pagekin.classifier.decision.tempering import Tempering
 from pagekin.classifier.decision.thresholds import Cut, fit_cut
 from pagekin.classifier.features.channels import Channels
 from pagekin.classifier.features.selection import text_field
@@ -37,6 +38,7 @@ class Classifier:
     calibration: Calibration
     cut: Cut
     shortcuts: Shortcuts
+    tempering: Tempering = field(default_factory=Tempering.none)
 
 
 @dataclass
