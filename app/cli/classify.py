@@ -20,7 +20,7 @@ def classify(
     coll: o.Coll,
     reading: o.Reading,
     inputs: o.SomeInputs = None,
-    text: Annotated[list[str] | None, Option(help="A text to classify. Repeatable.")] = None,
+    text: Annotated[list[str] | None, Option(help="A text to classify. Give it again for each text.")] = None,
     exact: o.Exact = False,
     explain: Annotated[
         bool, Option("--explain", help="Show the neighbours and terms behind each answer.")
@@ -29,13 +29,13 @@ def classify(
     precision: o.Precision = None,
     output: Annotated[
         Path | None,
-        Option("--output", "-o", callback=o.checked_output, help="Write the input table back with answers."),
+        Option("--output", "-o", callback=o.checked_output, help="Write a copy of the input table to this file, with the answers added."),
     ] = None,
     jobs: o.Jobs = None,
     scheduler: o.Scheduler = None,
     json: o.Json = False,
 ) -> None:
-    """Classify files, URLs or texts, storing nothing."""
+    """Classify the pages in files, at URLs or given as text. Nothing is stored."""
     if not inputs and not text:
         raise UsageError("Give a file, folder or URL to classify, or --text.")
     if output and (text or len(inputs or ()) != 1):

@@ -15,19 +15,19 @@ if TYPE_CHECKING:
 def train(
     coll: o.Coll,
     method: Annotated[
-        str | None, Option(help="hybrid (the default), knn, or another in docs/methods.md.")
+        str | None, Option(help="The method: hybrid (the default), knn, or another in docs/methods.md.")
     ] = None,
     k: Annotated[int | None, Option("--k", "-k", help="How many neighbours vote.")] = None,
     weighting: Annotated[
-        str | None, Option(help="class, chi2, binary, count, tf, tfidf, tfc, ltc or entropy.")
+        str | None, Option(help="How terms are weighed: class, chi2, binary, count, tf, tfidf, tfc, ltc or entropy.")
     ] = None,
     select: Annotated[
-        str | None, Option(metavar="NAME:COUNT", help="Keep the best terms, as in chi2:2000.")
+        str | None, Option(metavar="NAME:COUNT", help="Keep only the terms that score best, as in chi2:2000.")
     ] = None,
-    vote: Annotated[str | None, Option(help="similarity, majority or average.")] = None,
-    distance: Annotated[str | None, Option(help="cosine or euclidean.")] = None,
+    vote: Annotated[str | None, Option(help="How neighbours vote: similarity, majority or average.")] = None,
+    distance: Annotated[str | None, Option(help="How the distance to a neighbour is measured: cosine or euclidean.")] = None,
     threshold: Annotated[
-        str | None, Option(help="From scores to labels: rcut:R, pcut, scut or fcut.")
+        str | None, Option(help="The rule that turns scores into labels: rcut:R, pcut, scut or fcut.")
     ] = None,
     min_confidence: o.MinConfidence = None,
     precision: o.Precision = None,
@@ -83,7 +83,7 @@ def evaluate(
     report: o.Report = None,
     json: o.Json = False,
 ) -> None:
-    """Score the model on labelled input, or with none by cross-validation."""
+    """Score the model on labelled input. With no input, cross-validate on the collection's labels."""
     skips = Skips()
     with progress("Evaluating", "pages" if inputs else "steps") as shown:
         pages = o.collection(coll, progress=shown)

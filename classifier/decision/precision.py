@@ -8,7 +8,7 @@ import numpy as np
 from pagekin.classifier.evaluation.metrics import wilson_interval
 from pagekin.core.errors import InputError, UsageError
 
-_Z = 1.645  # the true precision is over the bound 19 times in 20
+_Z = 1.96  # the bound is the lower end of a 95% interval
 
 
 class Evidence(NamedTuple):
