@@ -14,18 +14,17 @@ from pagekin.classifier.decision.blend import Blend
 from pagekin.classifier.decision.calibration import Calibration
 from pagekin.classifier.decision.novelty import Novelty, telling_terms
 from pagekin.classifier.decision.shortcuts import Shortcuts
+from pagekin.classifier.decision.tempering import Tempering
 from pagekin.classifier.decision.thresholds import Cut
 from pagekin.classifier.features.vectoriser import Vectoriser
 from pagekin.classifier.inference.overlay import Overlay
 from pagekin.classifier.inference.scoring import fit_tempering, score
-from pagekin.classifier.teaching.pool import Pool
-from pagekin.classifier.decision.tempering import Tempering
-from pagekin.indexer.copies import BINS
 from pagekin.classifier.knn.inverted_file import InvertedFile
 from pagekin.classifier.knn.neighbours import ReferenceSet
 from pagekin.classifier.knn.range_index import RangeIndex
 from pagekin.classifier.methods import method_named
 from pagekin.classifier.settings import Settings
+from pagekin.classifier.teaching.pool import Pool
 from pagekin.classifier.training.checking import check_settings
 from pagekin.classifier.training.examples import Examples
 from pagekin.classifier.training.fitting import Fit
@@ -34,6 +33,7 @@ from pagekin.classifier.training_pages import TrainingPages
 from pagekin.core.errors import RETRAIN, UsageError
 from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.arrayfile import ArrayFile, prefixed, within, write_arrays
+from pagekin.indexer.copies import BINS
 from pagekin.indexer.index.counts import TermCounts
 from pagekin.indexer.index.lexicon import Lexicon
 
@@ -186,7 +186,9 @@ class Model:
 
     def _score_a_page(self) -> None:
         keys = self.lexicon.keys[:8]
-        counts = TermCounts(keys, sparse.csr_array(np.ones((1, len(keys)), np.uint8)), np.zeros((1, BINS), np.uint16))
+        counts = TermCounts(
+            keys, sparse.csr_array(np.ones((1, len(keys)), np.uint8)), np.zeros((1, BINS), np.uint16)
+        )
         scored = score(self.classifier, Overlay.unchanged(self.classes), counts, exact=False)
         self.classifier.cut.labels(scored.shares, self.classes)
         self.is_trivial(scored.vectors)

@@ -29,7 +29,12 @@ def classify(
     precision: o.Precision = None,
     output: Annotated[
         Path | None,
-        Option("--output", "-o", callback=o.checked_output, help="Write a copy of the input table to this file, with the answers added."),
+        Option(
+            "--output",
+            "-o",
+            callback=o.checked_output,
+            help="Write a copy of the input table to this file, with the answers added.",
+        ),
     ] = None,
     jobs: o.Jobs = None,
     scheduler: o.Scheduler = None,

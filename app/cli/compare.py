@@ -11,7 +11,9 @@ from pagekin.core.errors import UsageError
 
 def terms(
     coll: o.Coll,
-    score: Annotated[str, Option(help="How terms are scored: chi2, ig, mi, odds, or another in docs/methods.md.")] = "chi2",
+    score: Annotated[
+        str, Option(help="How terms are scored: chi2, ig, mi, odds, or another in docs/methods.md.")
+    ] = "chi2",
     categories: o.Categories = None,
     limit: o.Limit = 20,
     json: o.Json = False,
@@ -30,12 +32,21 @@ def compare(
     reading: o.Reading,
     inputs: o.SomeInputs = None,
     methods: Annotated[
-        str, Option(metavar="A,B", help="The methods to compare. By default all, or knn if settings are listed.")
+        str,
+        Option(metavar="A,B", help="The methods to compare. By default all, or knn if settings are listed."),
     ] = "",
-    k: Annotated[str, Option("--k", "-k", metavar="A,B", help="The numbers of neighbours to try, such as 5,15,45.")] = "",
-    votes: Annotated[str, Option(metavar="A,B", help="The votes to try, such as majority,similarity,average.")] = "",
-    weightings: Annotated[str, Option(metavar="A,B", help="The weightings to try, such as binary,tfc,ltc.")] = "",
-    selections: Annotated[str, Option(metavar="A,B", help="The term selections to try, such as chi2:500,ig:500.")] = "",
+    k: Annotated[
+        str, Option("--k", "-k", metavar="A,B", help="The numbers of neighbours to try, such as 5,15,45.")
+    ] = "",
+    votes: Annotated[
+        str, Option(metavar="A,B", help="The votes to try, such as majority,similarity,average.")
+    ] = "",
+    weightings: Annotated[
+        str, Option(metavar="A,B", help="The weightings to try, such as binary,tfc,ltc.")
+    ] = "",
+    selections: Annotated[
+        str, Option(metavar="A,B", help="The term selections to try, such as chi2:500,ig:500.")
+    ] = "",
     report: o.Report = None,
     json: o.Json = False,
 ) -> None:

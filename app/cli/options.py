@@ -46,7 +46,9 @@ Sites = Annotated[
     Option("--site", help="Only this host and its subdomains, on any port unless HOST:PORT. Repeatable."),
 ]
 Query = Annotated[str | None, Option(help="Only pages that match this search.")]
-MinConfidence = Annotated[float | None, Option(help="Under this confidence, answer with a surer parent category, or else unknown.")]
+MinConfidence = Annotated[
+    float | None, Option(help="Under this confidence, answer with a surer parent category, or else unknown.")
+]
 Precision = Annotated[
     float | None, Option(help="Answer only where this share of answers is right, such as 0.95, or refuse.")
 ]

@@ -19,13 +19,16 @@ def train(
     ] = None,
     k: Annotated[int | None, Option("--k", "-k", help="How many neighbours vote.")] = None,
     weighting: Annotated[
-        str | None, Option(help="How terms are weighed: class, chi2, binary, count, tf, tfidf, tfc, ltc or entropy.")
+        str | None,
+        Option(help="How terms are weighed: class, chi2, binary, count, tf, tfidf, tfc, ltc or entropy."),
     ] = None,
     select: Annotated[
         str | None, Option(metavar="NAME:COUNT", help="Keep only the terms that score best, as in chi2:2000.")
     ] = None,
     vote: Annotated[str | None, Option(help="How neighbours vote: similarity, majority or average.")] = None,
-    distance: Annotated[str | None, Option(help="How the distance to a neighbour is measured: cosine or euclidean.")] = None,
+    distance: Annotated[
+        str | None, Option(help="How the distance to a neighbour is measured: cosine or euclidean.")
+    ] = None,
     threshold: Annotated[
         str | None, Option(help="The rule that turns scores into labels: rcut:R, pcut, scut or fcut.")
     ] = None,

@@ -16,6 +16,7 @@ from pagekin.store.store import Store
 MOST_PAGES = 20_000
 _MOST_WORK = 600_000_000  # terms times classes, which bounds time and memory
 _PAGE_OVERHEAD, _CLASS_OVERHEAD = 100, 10  # what is spent besides, in terms and in classes
+_FEWEST_TO_SPARE, _PAGES_A_CONTROL, _MOST_CONTROLS = 300, 14, 400
 _FEWEST_PAGES, _FEWEST_A_CLASS, _FEWEST_A_LABEL = 100, 5, 0.5
 _FEWEST_LINKS_A_PAGE = 0.5
 
@@ -24,13 +25,16 @@ def read_pool(store: Store, labelled: Labelled, places: np.ndarray) -> Pool | No
     """For the labelled pages at `places`. None if it would be too small to help, and no category needs it."""
     queries = declared_queries(store, labelled)
     classes = len({*labelled.classes, *queries})
-    rows = unlabelled_rows(labelled)[:MOST_PAGES]
+    rows = unlabelled_rows(labelled)
+    spare = min(len(rows) // _PAGES_A_CONTROL, _MOST_CONTROLS) if len(rows) >= _FEWEST_TO_SPARE else 0
+    rows, controls = rows[: len(rows) - spare][:MOST_PAGES], rows[len(rows) - spare :]
     rows = within_terms(labelled.snapshot, rows, _MOST_WORK // (classes + _CLASS_OVERHEAD))
     enough = max(_FEWEST_PAGES, _FEWEST_A_CLASS * classes, _FEWEST_A_LABEL * len(labelled))
     if classes < 2 or len(rows) < (enough if queries.keys() <= set(labelled.classes) else 1):
         return None
+    control = snapshot_counts(labelled.snapshot, controls) if spare else None
     keys = np.r_[labelled.given.pages[places], labelled.snapshot.keys[rows]]
-    return Pool(snapshot_counts(labelled.snapshot, rows), queries, read_links(store, keys))
+    return Pool(snapshot_counts(labelled.snapshot, rows), queries, read_links(store, keys), control)
 
 
 def read_links(store: Store, keys: np.ndarray) -> sparse.csr_array | None:

@@ -235,7 +235,9 @@ def prune_models(store: Store) -> None:
 
 def _model(training_set: TrainingSet, trained: training.Trained, categories: np.ndarray) -> Model:
     labelled, analysis = training_set.labelled, training_set.analysis
-    model = Model.of(trained, training_set.examples, analysis, partial(spell, labelled.snapshot), training_set.pool)
+    model = Model.of(
+        trained, training_set.examples, analysis, partial(spell, labelled.snapshot), training_set.pool
+    )
     pages = labelled.given.pages, labelled.column("versions"), labelled.given.label_sets
     model.training_pages = TrainingPages(*pages, training_set.sampled_out, training_set.places, categories)
     return model

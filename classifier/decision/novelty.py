@@ -42,7 +42,9 @@ class Novelty:
         labelled = cls._fit(examples.counts, examples, _SHARE) if examples.targets.any(axis=0).all() else None
         if not pool:
             return [labelled] if labelled else []
-        if labelled:  # a few labelled pages do not show how odd a page on their topics can be, and the pool does
+        if (
+            labelled
+        ):  # a few labelled pages do not show how odd a page on their topics can be, and the pool does
             scores = labelled._scores(pool)
             if np.mean(scores < labelled.thresholds.max()) < _OFF_TOPIC_SHARE:
                 labelled.thresholds = np.minimum(labelled.thresholds, np.quantile(scores, _SHARE / 2))

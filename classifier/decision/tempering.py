@@ -36,7 +36,9 @@ class Tempering:
         """A column with each page's factor."""
         if not len(self.fingerprints):
             return 1.0
-        return np.where(locate(self.fingerprints, _fingerprints(sketches)) >= 0, self.scale, np.float32(1))[:, None]
+        return np.where(locate(self.fingerprints, _fingerprints(sketches)) >= 0, self.scale, np.float32(1))[
+            :, None
+        ]
 
 
 def _fingerprints(sketches: np.ndarray) -> np.ndarray:

@@ -65,15 +65,26 @@ def score(classifier: Classifier, overlay: Overlay, counts: TermCounts, exact: b
     scales = classifier.tempering.scales(counts.sketches)
     shares = classifier.calibration(logits * scales, near, classifier.several_labels)
     return Scored(
-        counts, vectors, fresh_vectors, found, signals, logits, near, shares * overlay.in_use * (near > 0)[:, None]
+        counts,
+        vectors,
+        fresh_vectors,
+        found,
+        signals,
+        logits,
+        near,
+        shares * overlay.in_use * (near > 0)[:, None],
     )
 
 
-def fit_tempering(classifier: Classifier, classes: list[str], pool: TermCounts, control: TermCounts) -> Tempering:
+def fit_tempering(
+    classifier: Classifier, classes: list[str], pool: TermCounts, control: TermCounts
+) -> Tempering:
     """`control` has pages that were drawn like the pool's, and then kept out of training."""
     rows = slice(None, None, 1 + len(pool) // _PAGES_TO_TEMPER_BY)
     sample = TermCounts(pool.keys, pool.matrix[rows], pool.sketches[rows])
-    seen, unseen = (score(classifier, Overlay.unchanged(classes), own, exact=False) for own in (sample, control))
+    seen, unseen = (
+        score(classifier, Overlay.unchanged(classes), own, exact=False) for own in (sample, control)
+    )
 
     def confidence(scale: float) -> float:
         return classifier.calibration(scale * seen.logits, seen.likeness, False).max(axis=1).mean()

@@ -16,6 +16,7 @@ class Pool:
     counts: TermCounts
     queries: dict[str, Query] = field(default_factory=dict)  # the words of each declared category
     links: sparse.csr_array | None = None  # 1 from page to page: the labelled examples first, then these
+    control: TermCounts | None = None  # pages drawn like these and kept out of training; see Tempering
 
     def __len__(self) -> int:
         return len(self.counts)

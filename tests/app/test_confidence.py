@@ -88,11 +88,25 @@ def test_pages_like_those_marked_none_are_unknown_before_and_after_training(tmp_
     assert answer(collection, texts[0]).reason != OUTSIDE
 
 
+def test_the_pages_that_taught_the_model_are_no_surer_than_new_ones(tmp_path):
+    def pages(seed, size):  # each has rare words of its own, by which the model can remember it
+        rng, made = random.Random(seed), topic_pages(dict.fromkeys("abcd", size), seed, str(seed), words=10, noise=0.8)
+        rare = (" ".join(f"rare{rng.randrange(4000)}x" for _ in range(10)) for _ in made)
+        return [page | {"text": f"{page['text']} {words}"} for page, words in zip(made, rare, strict=True)]
+
+    collection, crawl = Collection(tmp_path / "c"), pages(1, 400)
+    collection.add(pages(0, 8))
+    collection.add(crawl, ignore_labels=True)
+    assert collection.train().unlabelled
+    stored, new = (np.mean([own.confidence for own in collection.classify(part)]) for part in (crawl, pages(2, 400)))
+    assert stored == pytest.approx(new, abs=0.04)
+
+
 def test_few_labels_cannot_support_a_precision(tmp_path):
     collection = trained(tmp_path / "c", topic_pages(dict.fromkeys(SIZES, 5)))
     assert collection.evaluate().accuracy == 1
     for ask in (collection.train, collection.reclassify, lambda **o: answer(collection, "food1x", **o)):
-        with pytest.raises(PagekinError, match="About 40 more are needed"):
+        with pytest.raises(PagekinError, match="About 60 more are needed"):
             ask(precision=0.95)
 
 

@@ -31,16 +31,16 @@ def evidence(right, weights=None):
 
 def test_the_threshold_is_the_lowest_whose_lower_bound_reaches_the_precision():
     pages = evidence([1] * 100 + [0] * 100)
-    # Of 111 pages 90% are right, but the bound falls under 90% after 105.
-    assert threshold_for(pages, 0.9, "") == pages.confidences[104]
-    assert wilson_interval(100, 105, 1.645)[0] > 0.9 > wilson_interval(100, 106, 1.645)[0]
+    # Of 111 pages 90% are right, but the bound falls under 90% after 104.
+    assert threshold_for(pages, 0.9, "") == pages.confidences[103]
+    assert wilson_interval(100, 104)[0] > 0.9 > wilson_interval(100, 105)[0]
 
 
 def test_too_few_pages_are_refused_with_a_number_that_is_then_enough():
-    with pytest.raises(InputError, match="About 40 more are needed: label"):
+    with pytest.raises(InputError, match="About 60 more are needed: label"):
         threshold_for(evidence([1] * 20), 0.95, "label")
-    assert threshold_for(evidence([1] * 60), 0.95, "") == 0.5
-    with pytest.raises(InputError, match="About 60 more"):
+    assert threshold_for(evidence([1] * 80), 0.95, "") == 0.5
+    with pytest.raises(InputError, match="About 80 more"):
         threshold_for(evidence([]), 0.95, "")
 
 
