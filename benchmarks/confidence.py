@@ -9,6 +9,8 @@ Wrong labels: 5% of sogou's training labels are changed to another class, unifor
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,10 +18,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from benchmarks import datasets, peers
-from benchmarks.report import Row
 from benchmarks.drawing import TestPages, counts_of, draw, first_labels, unlabelled, with_labels
-from contextlib import suppress
-from dataclasses import replace
+from benchmarks.report import Row
 from pagekin import Collection
 from pagekin.classifier.evaluation.metrics import evaluate_labels, reliability
 from pagekin.classifier.inference.predictor import Predictor
@@ -56,11 +56,16 @@ class Draws:
 
     def calibration(self) -> Row:
         errors = [
-            [sum(abs(said - was) * pages for said, was, pages in reliability(*part)) / len(part[0]) for part in parts]
+            [
+                sum(abs(said - was) * pages for said, was, pages in reliability(*part)) / len(part[0])
+                for part in parts
+            ]
             for parts in self.trained(10, CALIBRATION_DRAWS)
         ]
         new, stored = np.mean(errors, axis=0)
-        return Row(f"Calibration error at 10 a class, {self.name}", f"{new:.3f} (stored pages {stored:.3f})", "0.08")
+        return Row(
+            f"Calibration error at 10 a class, {self.name}", f"{new:.3f} (stored pages {stored:.3f})", "0.08"
+        )
 
     def precision(self, size: int) -> Row:
         delivered = []  # for each draw that was not refused: two precisions, and the coverage of new pages
@@ -68,13 +73,16 @@ class Draws:
             with suppress(InputError):
                 threshold = self.collection.threshold_for(PRECISION)[0]
                 kept = [right[confidences >= threshold] for confidences, right in parts]
-                delivered.append([*(own.mean() if len(own) else 1 for own in kept), len(kept[0]) / len(self.test.labels)])
+                delivered.append(
+                    [*(own.mean() if len(own) else 1 for own in kept), len(kept[0]) / len(self.test.labels)]
+                )
         measured = f"refused in all {PRECISION_DRAWS}"
         if delivered:
             new, stored, coverage = np.array(delivered).T
+            kept_new, kept_stored = (PRECISION_DRAWS - sum(own < 0.93) for own in (new, stored))
             measured = (
-                f"{PRECISION_DRAWS - sum(new < 0.93)} (stored pages {PRECISION_DRAWS - sum(stored < 0.93)}); "
-                f"{PRECISION_DRAWS - len(delivered)} refused, lowest {new.min():.1%}, covers {coverage.mean():.0%}"
+                f"{kept_new} (stored pages {kept_stored}); {PRECISION_DRAWS - len(delivered)} refused, "
+                f"lowest {new.min():.1%}, covers {coverage.mean():.0%}"
             )
         target = "19" + ", covers 50%" * ((self.name, size) == ("sogou", 100))
         return Row(f"`--precision {PRECISION}` at {size} a class, {self.name}", measured, target)

@@ -19,11 +19,12 @@ from pagekin.indexer.ragged import locate
 
 # A page is novel when it lies this many deviations under the usual, and under all but this share of pages.
 _DEVIATIONS, _SHARE = 3.3, 0.003
-_DEVIATIONS_OF_ONE_CLASS, _SHARE_OF_ONE_CLASS = 1.5, 0.03  # there, telling pages apart is the whole job
+_DEVIATIONS_OF_ONE_CLASS, _SHARE_OF_ONE_CLASS = 1.1, 0.06  # there, telling pages apart is the whole job
 _UNDER_ITS_CLASS = 2.5  # deviations; a small class in another language is unfamiliar as a whole
 _OFF_TOPIC_SHARE = 0.04  # of a pool: fewer novel pages than this are only the odd ones of the same topics
 _LEAST_SPREAD = 0.08  # between pages, as a share of the usual familiarity
 _LEAST_WORD_VARIANCE = 0.03
+_TREND_DAMPING = 3.0
 _FEWEST_PAGES = 5
 _CODED_TEXT_SHARE = 0.8  # of a vocabulary: past this, the texts are written in numbers
 
@@ -32,23 +33,22 @@ _CODED_TEXT_SHARE = 0.8  # of a vocabulary: past this, the texts are written in 
 class Novelty:
     keys: np.ndarray  # of the text's terms, ascending
     familiarities: np.ndarray  # of those terms
-    usual: np.ndarray  # the mean familiarity of a page, its variance between pages, and that between words
+    trend: np.ndarray  # two rows: a small and a large page's log size, and the familiarity usual at each
+    variances: np.ndarray  # between pages, and between a page's words
     thresholds: np.ndarray  # in deviations, for each class that a page may be taken for
 
     @classmethod
     def tests(cls, examples: Examples, pool: TermCounts | None) -> list["Novelty"]:
-        """One for the labelled pages, and one for any unlabelled pages that were learned from."""
+        """One for the labelled pages, and one for the unlabelled ones, unless those are off their topics."""
         # Labelled pages cannot speak for a class that is known only by its name.
         labelled = cls._fit(examples.counts, examples, _SHARE) if examples.targets.any(axis=0).all() else None
-        if not pool:
-            return [labelled] if labelled else []
-        if (
-            labelled
-        ):  # a few labelled pages do not show how odd a page on their topics can be, and the pool does
+        if labelled and pool:
             scores = labelled._scores(pool)
-            if np.mean(scores < labelled.thresholds.max()) < _OFF_TOPIC_SHARE:
-                labelled.thresholds = np.minimum(labelled.thresholds, np.quantile(scores, _SHARE / 2))
-        return [test for test in (labelled, cls._fit(pool, examples, _SHARE / 2)) if test]
+            if np.mean(scores < labelled.thresholds.max()) > _OFF_TOPIC_SHARE:
+                return [labelled]
+            # A few labelled pages do not show how odd a page on their topics can be, and the pool does.
+            labelled.thresholds = np.minimum(labelled.thresholds, np.quantile(scores, _SHARE / 2))
+        return [test for test in (labelled, pool and cls._fit(pool, examples, _SHARE / 2)) if test]
 
     @classmethod
     def _fit(cls, counts: TermCounts, examples: Examples, share: float) -> "Novelty | None":
@@ -60,14 +60,16 @@ class Novelty:
         if len(means) < _FEWEST_PAGES or not means.any():
             return None
         within = max(variances.mean(), _LEAST_WORD_VARIANCE)
-        between = max(means.var() - np.mean(within / sizes), (_LEAST_SPREAD * means.mean()) ** 2)
+        trend = _trend(np.log(sizes), means)
+        residuals = means - np.interp(np.log(sizes), *trend)
+        between = max(residuals.var() - np.mean(within / sizes), (_LEAST_SPREAD * means.mean()) ** 2)
         held = np.flatnonzero(frequencies)
         familiarities = (np.log1p(frequencies[held]) / np.log(pages + 1)).astype(np.float16)
-        test = cls(counts.keys[held], familiarities, np.array([means.mean(), between, within]), np.empty(0))
+        test = cls(counts.keys[held], familiarities, trend, np.array([between, within]), np.empty(0))
 
         own = test._deviations(moments)
         if len(examples.classes) == 1:
-            least, share, typical = _DEVIATIONS_OF_ONE_CLASS, _SHARE_OF_ONE_CLASS, [np.inf]
+            least, share, typical = _DEVIATIONS_OF_ONE_CLASS + 8 / len(means), _SHARE_OF_ONE_CLASS, [np.inf]
         else:
             least = _DEVIATIONS + 120 / (len(means) + 200)  # few pages understate the spread
             labelled = own if counts is examples.counts else test._scores(examples.counts)
@@ -86,8 +88,9 @@ class Novelty:
 
     def _deviations(self, moments: np.ndarray) -> np.ndarray:
         """On a logarithmic scale, so that a page with no known word is far even where pages vary widely."""
-        (means, _, sizes), (mean, between, within) = moments, self.usual
+        (means, _, sizes), (between, within) = moments, self.variances
         shortness = 1 / np.maximum(sizes, 1)
+        mean = np.interp(-np.log(shortness), *self.trend)
         floor = mean * (0.1 + 2 * shortness)
         distances = np.log((means + floor) / (mean + floor)) * (mean + floor)
         return (sizes > 0) * distances / np.sqrt(between + within * shortness)
@@ -106,6 +109,13 @@ def telling_terms(lexicon: Lexicon) -> np.ndarray:
     places = locate(lexicon.keys, np.unique(function_words))
     telling[places[places >= 0]] = False
     return telling
+
+
+def _trend(log_sizes: np.ndarray, means: np.ndarray) -> np.ndarray:
+    """A longer page reaches for rarer words. The line is flat beyond the usual sizes."""
+    offsets, ends = log_sizes - log_sizes.mean(), np.quantile(log_sizes, [0.05, 0.95])
+    slope = min(offsets @ means / (offsets @ offsets + _TREND_DAMPING), 0)
+    return np.array([ends, np.maximum(means.mean() + slope * (ends - log_sizes.mean()), means.mean() / 2)])
 
 
 def _text_terms(counts: TermCounts) -> int:
