@@ -39,15 +39,23 @@ class Calibration:
         intercept, slope = _fit_logistic(np.array([features[0], mix @ features]), right)
         return cls(slope * mix + [intercept, 0, 0, 0], usual)
 
-    def __call__(self, logits: np.ndarray, likeness: np.ndarray, several: bool) -> np.ndarray:
-        """Each class's probability. `likeness` is the nearest similarity, or the share of known terms."""
+    def __call__(
+        self, logits: np.ndarray, likeness: np.ndarray, several: bool, shortcuts: np.ndarray | float = 0.0
+    ) -> np.ndarray:
+        """Each class's probability.
+
+        `likeness` is the nearest similarity, or the share of known terms. `shortcuts` is the part of the
+        log-odds that the URL and channel name gave, which held-out pages went without.
+        """
         if logits.shape[1] == 1:  # nothing to choose between: only likeness speaks
             return np.minimum(likeness, 1)[:, None].astype(np.float32)
         if several:
             shares = probabilities(np.einsum("f,fnc->nc", self.weights, _class_features(logits)), True)
         else:
             shares, top = probabilities(logits, False), (np.arange(len(logits)), logits.argmax(axis=1))
-            sure = probabilities(np.einsum("f,fn->n", self.weights, _page_features(logits, likeness)), True)
+            sure = probabilities(
+                np.einsum("f,fn->n", self.weights, _page_features(logits, likeness, shortcuts)), True
+            )
             shares[top] = 0
             rest = np.minimum((1 - sure) / np.maximum(shares.sum(axis=1), 1e-12), 1)
             shares = np.minimum(shares * rest[:, None], 0.999 * sure[:, None])
@@ -56,13 +64,17 @@ class Calibration:
         return (shares * familiarity[:, None]).astype(np.float32)
 
 
-def _page_features(logits: np.ndarray, likeness: np.ndarray) -> np.ndarray:
-    """A constant, the top class's log-odds, its own score, and the page's likeness to any labelled page."""
+def _page_features(
+    logits: np.ndarray, likeness: np.ndarray, shortcuts: np.ndarray | float = 0.0
+) -> np.ndarray:
+    """A constant, the top class's log-odds, its score by the text, and the likeness to labelled pages."""
     top = logits.max(axis=1)
     odds = np.exp(logits - top[:, None])
     odds[np.arange(len(logits)), logits.argmax(axis=1)] = 0
     log_odds = -np.log(np.maximum(odds.sum(axis=1), 1e-12))
-    return np.array([np.ones(len(top)), log_odds, top - logits.mean(axis=1), np.sqrt(likeness)])
+    text = logits - shortcuts
+    own = text[np.arange(len(text)), logits.argmax(axis=1)] - text.mean(axis=1)
+    return np.array([np.ones(len(top)), log_odds, own, np.sqrt(likeness)])
 
 
 def _class_features(logits: np.ndarray) -> np.ndarray:

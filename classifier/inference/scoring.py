@@ -52,7 +52,8 @@ def score(classifier: Classifier, overlay: Overlay, counts: TermCounts, exact: b
             fit.likeness(vectors, neighbours),
         )
     signals = fit.method.signals(vectors, neighbours, settings)
-    logits = classifier.blend(signals) + classifier.shortcuts.logits(counts)
+    shortcuts = classifier.shortcuts.logits(counts)
+    logits = classifier.blend(signals) + shortcuts
     floor = logits.min(axis=1, keepdims=True) - 2
     logits = np.hstack([logits, floor.repeat(len(overlay.names) - trained, axis=1)])
     logits = np.where(overlay.in_use, logits, floor)
@@ -63,7 +64,9 @@ def score(classifier: Classifier, overlay: Overlay, counts: TermCounts, exact: b
         lifted = logits.max(axis=1, keepdims=True) + _LEAD_WORTH * (leads - needed)
         logits = np.where((nearest > 0) & (leads > 2 * needed - 1), np.maximum(logits, lifted), logits)
     scales = classifier.tempering.scales(counts.sketches)
-    shares = classifier.calibration(logits * scales, near, classifier.several_labels)
+    if isinstance(shortcuts, np.ndarray):
+        shortcuts = np.pad(shortcuts, ((0, 0), (0, len(overlay.names) - trained)))
+    shares = classifier.calibration(logits * scales, near, classifier.several_labels, shortcuts * scales)
     return Scored(
         counts,
         vectors,
@@ -86,8 +89,14 @@ def fit_tempering(
         score(classifier, Overlay.unchanged(classes), own, exact=False) for own in (sample, control)
     )
 
+    shortcuts = classifier.shortcuts.logits(sample)
+
     def confidence(scale: float) -> float:
-        return classifier.calibration(scale * seen.logits, seen.likeness, False).max(axis=1).mean()
+        return (
+            classifier.calibration(scale * seen.logits, seen.likeness, False, scale * shortcuts)
+            .max(axis=1)
+            .mean()
+        )
 
     return Tempering.fit(pool.sketches, confidence, unseen.shares.max(axis=1).mean())
 
