@@ -15,6 +15,7 @@ NAMES = (
     "extraction",
     "crawl",
     "nights",
+    "schemes",
     "search",
     "relevance",
     "web",

@@ -55,12 +55,17 @@ class Record:
     label_none: bool = False
     exported_origin: str = ""
     links: list[Link] | None = None  # of a page that the crawler has already parsed
+    scheme_labels: dict[str, RecordLabels] | None = None  # from the columns that are named after schemes
 
     @property
-    def record_labels(self) -> RecordLabels | None:
+    def labels_by_scheme(self) -> dict[str, RecordLabels]:
+        """Under "" are those for the scheme that the command works in."""
+        named = self.scheme_labels or {}
         if not (self.labels or self.label_none):
-            return None
-        return RecordLabels(self.labels, not self.labels, self.label_group, self.exported_origin)
+            return named
+        return named | {
+            "": RecordLabels(self.labels, not self.labels, self.label_group, self.exported_origin)
+        }
 
     @property
     def is_html(self) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from pagekin.core.schemes import COLUMN_ENDINGS, DEFAULT_SCHEME
 from pagekin.corpora.options import ReadOptions
 
 # Of several headings for one field, the earlier wins; the others go to `meta`.
@@ -99,6 +100,7 @@ def _columns(headings: Sequence[str], options: ReadOptions, own_keys_only: bool,
             fields[field] = plain.index(_plain(name))
         elif numbered and 0 < _column_number(name) <= len(headings):
             fields[field] = _column_number(name) - 1
+    fields |= {name: n for name, n in _scheme_columns(headings, options).items() if n not in fields.values()}
     known = sorted(
         (*_RANKED[name], heading != name, column)
         for column, (heading, name) in enumerate(zip(headings, plain, strict=True))
@@ -113,6 +115,19 @@ def _columns(headings: Sequence[str], options: ReadOptions, own_keys_only: bool,
         if column not in fields.values() and not _GUESS.fullmatch(heading):
             others[heading if heading and heading not in others else f"column {column + 1}"] = column
     return ColumnMap(fields, tuple(others.items()))
+
+
+def _scheme_columns(headings: Sequence[str], options: ReadOptions) -> dict[str, int]:
+    """Their fields are called such as `labels:topic`. An export shows its schemes by their stamps."""
+    columns = {heading.strip().casefold(): column for column, heading in enumerate(headings)}
+    exported = [name for name in columns if f"{name}_stamp" in columns and f"{name}_origin" in columns]
+    return {
+        f"{field}:{scheme}": columns[scheme + ending]
+        for scheme in (*options.schemes, *exported)
+        if scheme in columns and scheme not in (DEFAULT_SCHEME, "label")
+        for field, ending in COLUMN_ENDINGS.items()
+        if scheme + ending in columns
+    }
 
 
 def _column_number(name: str) -> int:

@@ -13,7 +13,8 @@ from pagekin.core import limits
 from pagekin.core.dates import iso_date
 from pagekin.core.errors import InputError
 from pagekin.core.labels import clean_labels, stamp_of
-from pagekin.core.page import Page, Record
+from pagekin.core.page import Page, Record, RecordLabels
+from pagekin.core.schemes import DEFAULT_SCHEME
 from pagekin.core.urls import is_url, normalise_url, route_of
 from pagekin.corpora.cells import as_text
 from pagekin.corpora.columns import CONTENT, ColumnMap, object_columns
@@ -72,21 +73,42 @@ def record_by_columns(
         page.meta = _storable(meta, limits.META_DEPTH)
     html = known.get("html")
     html = (html if isinstance(html, bytes) else _text(known, "html")) or None
-    labels = () if options.ignore_labels else labels_from(known.get("labels"), options)
-    record = Record(page, html, None, labels, source, place)
+    own, named = _labels_by_scheme(known, options)
+    labels = own.labels
+    record = Record(page, html, None, labels, source, place, scheme_labels=named)
+    record.label_none, record.exported_origin = own.none, own.exported_origin
     record.bare_id = bool(page.id or page.url) and not (
         is_url(page.id or page.url) or _PATH_OR_HASH.match(page.id)
     )
     record.only_amends = CONTENT.isdisjoint(known)
-    if not options.ignore_labels:
-        record.label_none = not labels and as_text(known.get("label_none")).strip().lower() not in _NO
-        if "label_stamp" in known and known["label_stamp"] == stamp_of(labels):
-            record.exported_origin = _text(known, "label_origin")
     if isinstance(known.get("labels"), str) and len(labels) == 1:
         record.unlisted_label = labels[0]
     if not options.require_text and not (page.id or page.url):
         raise InputError("It has no id or URL. Fill one in, or name its column with --url-column.")
     return identified(record, by_url=not options.ignore_ids)
+
+
+def _labels_by_scheme(
+    known: dict[str, Any], options: ReadOptions
+) -> tuple[RecordLabels, dict[str, RecordLabels] | None]:
+    """Those for the command's own scheme, and those of the columns that are named after other schemes."""
+    if options.ignore_labels:
+        return RecordLabels(), None
+    own = _record_labels(known, "", options)
+    named = {
+        field[7:]: _record_labels(known, field[6:], options) for field in known if field.startswith("labels:")
+    }
+    if options.scheme in named:
+        own, named[DEFAULT_SCHEME] = named.pop(options.scheme), own
+    return own, {scheme: found for scheme, found in named.items() if found.labels or found.none} or None
+
+
+def _record_labels(known: dict[str, Any], ending: str, options: ReadOptions) -> RecordLabels:
+    labels, stamp = labels_from(known.get("labels" + ending), options), known.get("label_stamp" + ending)
+    none = not labels and as_text(known.get("label_none" + ending)).strip().lower() not in _NO
+    return RecordLabels(
+        labels, none, "", _text(known, "label_origin" + ending) if stamp and stamp == stamp_of(labels) else ""
+    )
 
 
 def identified(record: Record, by_url: bool = True) -> Record:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TypedDict
 
 from pagekin.core.errors import UsageError
+from pagekin.core.schemes import DEFAULT_SCHEME
 from pagekin.core.urls import is_url
 
 FORMATS = (
@@ -48,6 +49,8 @@ class ReadOptions:
     label_column: str | None = None
     label_separator: str | None = None  # between several labels in one cell
     require_text: bool = True  # False where a row only refers to a page, by its id or URL
+    scheme: str = DEFAULT_SCHEME  # that the column of labels is for, unless a column has its name
+    schemes: tuple[str, ...] = ()  # whose names head columns of labels
 
     def __post_init__(self) -> None:
         if self.format and self.format not in FORMATS:

@@ -1,7 +1,8 @@
 """`export`, and one page with all that is known of it."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
 from itertools import chain
 from pathlib import Path
@@ -13,6 +14,8 @@ from pagekin.browse.changes import Changed, Deleted
 from pagekin.core.errors import NotFoundError
 from pagekin.core.labels import stamp_of
 from pagekin.core.page import Page
+from pagekin.core.schemes import COLUMN_ENDINGS, DEFAULT_SCHEME
+from pagekin.indexer.index.snapshot import Snapshot
 from pagekin.store.store import Store
 
 _BLOCK_PAGES = 256
@@ -28,7 +31,11 @@ class StoredPage(Page):
     label_none: bool = False  # it was said to belong in no category
     label_origin: str = ""  # how the labels were given: page, file, record, folder, prefix or query
     label_stamp: str = ""  # shows an import whether anyone has edited the labels
+    schemes: dict[str, dict[str, Any]] = field(default_factory=dict)  # those six fields, in other schemes
     deleted: ClassVar[bool] = False  # as against the `Deleted` of a change feed
+
+
+_UNDECIDED = {name: getattr(StoredPage(), name) for name in COLUMN_ENDINGS}
 
 
 @dataclass(slots=True)
@@ -41,23 +48,62 @@ def stored_pages(store: Store, keys: np.ndarray | None = None) -> Iterator[Store
     """These pages, or all of them, as they were at one moment."""
     catalog, snapshot = store.catalog, store.snapshot()
     with catalog.db.read():
-        labels, indexed = store.row_labels(snapshot), snapshot.column("versions")
+        others, indexed = other_schemes(store), np.r_[snapshot.column("versions"), 0]
         keys = catalog.pages.keys() if keys is None else keys
         for start in range(0, len(keys), _BLOCK_PAGES):
             block = keys[start : start + _BLOCK_PAGES]
             pages, versions = catalog.pages.get(block), catalog.pages.versions(block)
-            given = catalog.labels.of(block)
-            for key, row in zip(block.tolist(), snapshot.rows_of(block).tolist(), strict=True):
-                if key not in versions:
-                    continue
-                page = StoredPage(*(getattr(pages[key], name) for name in Page.__dataclass_fields__))
-                if (own := given.get(key)) and own.is_decided:
-                    page.labels, page.label_none = own.labels, own.none
-                    page.label_origin, page.label_stamp = own.origin.name.lower(), stamp_of(own.labels)
-                if row >= 0 and indexed[row] == versions[key] and labels.confidences[row] >= 0:
-                    page.predicted = labels.names[labels.predicted_sets[row]]
-                    page.confidence = round(float(labels.confidences[row]), 4)
+            rows = snapshot.rows_of(block)
+            rows[
+                indexed[rows] != [versions.get(key, 0) for key in block.tolist()]
+            ] = -1  # a writer is at work
+            own, *more = (_decisions(scheme, snapshot, block, rows) for scheme in (store, *others.values()))
+            for key in filter(pages.__contains__, block.tolist()):
+                page = StoredPage(
+                    *(getattr(pages[key], name) for name in Page.__dataclass_fields__), **own.get(key, {})
+                )
+                page.schemes = {
+                    name: found[key] for name, found in zip(others, more, strict=True) if key in found
+                }
                 yield page
+
+
+def other_schemes(store: Store) -> dict[str, Store]:
+    """Those shown beside the default one. A scheme that was asked for by name stands alone."""
+    return dict(list(store.schemes().items())[1:]) if store.scheme == DEFAULT_SCHEME else {}
+
+
+def as_record(page: StoredPage | Deleted) -> dict[str, Any]:
+    """As it is written: each further scheme's fields are named after the scheme."""
+    record = {
+        name: getattr(page, name) for name in page.__dataclass_fields__ if name != "deleted" or page.deleted
+    }
+    for scheme, own in record.pop("schemes", {}).items():
+        record |= {scheme + COLUMN_ENDINGS[name]: value for name, value in own.items()}
+    return record
+
+
+def _decisions(
+    store: Store, snapshot: Snapshot, keys: np.ndarray, rows: np.ndarray
+) -> dict[int, dict[str, Any]]:
+    """The fields of `StoredPage` that belong to a scheme, for the pages with a label or a prediction."""
+    labels, found = store.row_labels(snapshot), defaultdict[int, dict[str, Any]](_UNDECIDED.copy)
+    for key, own in store.catalog.labels.of(keys).items():
+        if own.is_decided:
+            origin, stamp = own.origin.name.lower(), stamp_of(own.labels)
+            found[key] |= {
+                "labels": own.labels,
+                "label_none": own.none,
+                "label_origin": origin,
+                "label_stamp": stamp,
+            }
+    for key, row in zip(keys.tolist(), rows.tolist(), strict=True):
+        if row >= 0 and (confidence := float(labels.confidences[row])) >= 0:
+            found[key] |= {
+                "predicted": labels.names[labels.predicted_sets[row]],
+                "confidence": round(confidence, 4),
+            }
+    return found
 
 
 def chosen_keys(
@@ -85,7 +131,12 @@ def feed(store: Store, changed: Changed) -> Iterator[StoredPage | Deleted]:
 
 
 def export(
-    records: Iterable[StoredPage | Deleted], path: Path | None, format: str | None, text: bool, is_feed: bool
+    store: Store,
+    records: Iterable[StoredPage | Deleted],
+    path: Path | None,
+    format: str | None,
+    text: bool,
+    is_feed: bool,
 ) -> int:
     """Gives the number of pages written. JSON Lines always has the text; a table only if asked."""
     from pagekin.corpora.writers.json_values import write_json
@@ -95,15 +146,16 @@ def export(
     format = output_format(path, ("jsonl", "json", *TABLE_FORMATS), format)
     written = 0
 
-    def pages() -> Iterator[StoredPage | Deleted]:
+    def pages() -> Iterator[dict[str, Any]]:
         nonlocal written
         for page in records:
             written += 1
-            yield page
+            yield as_record(page)
 
     if format in TABLE_FORMATS:
-        columns = (*_COLUMNS, *_LABEL_COLUMNS, "meta", *["text"] * text, *["deleted"] * is_feed)
-        rows: Iterator[list[Any]] = ([getattr(page, column, None) for column in columns] for page in pages())
+        more = [scheme + ending for scheme in other_schemes(store) for ending in COLUMN_ENDINGS.values()]
+        columns = (*_COLUMNS, *_LABEL_COLUMNS, *more, "meta", *["text"] * text, *["deleted"] * is_feed)
+        rows: Iterator[list[Any]] = ([page.get(column) for column in columns] for page in pages())
         write_table(path, format, chain([columns], rows))
     else:
         write_json(path, pages(), as_array=format == "json")

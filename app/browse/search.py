@@ -9,6 +9,7 @@ import numpy as np
 from pagekin.browse.facets import with_named_facets
 from pagekin.browse.synonyms import synonyms_of
 from pagekin.core.errors import UsageError
+from pagekin.core.schemes import DEFAULT_SCHEME
 from pagekin.indexer.analysis.words import words_for
 from pagekin.indexer.index.snapshot import Snapshot
 from pagekin.indexer.search.completion import completions
@@ -45,7 +46,7 @@ def search(
     snippets: bool = True,
 ) -> Results:
     """A page must match the query, and one of the values given for each facet that has any."""
-    ticks = {"category": categories, "site": sites, "source": sources}
+    ticks = {store.scheme: categories, "site": sites, "source": sources}
     for name, values in (facets or {}).items():
         ticks[name] = [*ticks.get(name, ()), *values]
     if match not in MATCHES:
@@ -84,7 +85,7 @@ def matching_keys(
     """The keys of all pages that hold every word as it was typed, near-copies included, ascending."""
     parsed = parse_query(store, query, "all")
     with viewing(store) as view:
-        rows = view.matching_rows(parsed, {"category": categories, "site": sites})
+        rows = view.matching_rows(parsed, {store.scheme: categories, "site": sites})
         return np.sort(view.index.snapshot.keys[rows])
 
 
@@ -102,15 +103,21 @@ def viewing(store: Store) -> Iterator[View]:
     with catalog.db.read():
         # The transaction's state is fixed by its first query, so it is no older than this index.
         snapshot = store.snapshot()
-        index_state, state = store.states(snapshot)
+        index_state, schemes = store.states(snapshot)[0], store.schemes() | {store.scheme: store}
         index_state += (catalog.links.version,)
+        state = {name: own.states(snapshot)[1] for name, own in schemes.items()}
         with damage_explained(snapshot):
             with _preparing:
-                index = store.remember("search index", index_state, lambda: _index_view(store, snapshot))
-                view = store.remember(
-                    "search", (state, index), lambda: View(index, LabelFacets(store.row_labels(snapshot)))
-                )
+                first = schemes[DEFAULT_SCHEME]  # all schemes share one view of the index
+                index = first.remember("search index", index_state, lambda: _index_view(store, snapshot))
+                view = store.remember("search", (state, index), lambda: _view(index, schemes, store.scheme))
             yield view
+
+
+def _view(index: IndexView, schemes: dict[str, Store], shown: str) -> View:
+    """Hits show one scheme's labels, and each scheme is a facet."""
+    facets = {name: LabelFacets(own.row_labels(index.snapshot)) for name, own in schemes.items()}
+    return View(index, facets[shown], {name: own.category for name, own in facets.items()})
 
 
 def _index_view(store: Store, snapshot: Snapshot) -> IndexView:

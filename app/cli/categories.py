@@ -30,10 +30,11 @@ def categories(
         bool, Option("--remove", help="Remove the named categories, with those under them.")
     ] = False,
     yes: Annotated[bool, Option("--yes", "-y", help="Let --remove take their labels off pages too.")] = False,
+    scheme: o.Scheme = None,
     json: o.Json = False,
 ) -> None:
     """Add categories that `train` can learn from their names alone, then list all categories."""
-    collection, abouts = o.collection(coll), dict.fromkeys(names or (), about)
+    collection, abouts = o.collection(coll).in_scheme(scheme), dict.fromkeys(names or (), about)
     if about is not None and (remove or not names):
         raise UsageError("--about describes a category that you name and add.")
     if source:

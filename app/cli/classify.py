@@ -38,6 +38,7 @@ def classify(
     ] = None,
     jobs: o.Jobs = None,
     scheduler: o.Scheduler = None,
+    scheme: o.Scheme = None,
     json: o.Json = False,
 ) -> None:
     """Classify the pages in files, at URLs or given as text. Nothing is stored."""
@@ -55,11 +56,9 @@ def classify(
     ]
     skips, written = Skips(), {}
     with progress("Classifying") as report:
-        pages = o.collection(coll)
-        if precision is not None and min_confidence is None:
-            min_confidence, share = pages.threshold_for(precision)
-            precision = None
-            note(coverage(min_confidence, share))
+        pages = o.collection(coll).in_scheme(scheme)
+        if precision is not None and min_confidence is None and (scheme or not pages.schemes()[1:]):
+            note(coverage(*pages.threshold_for(precision)))
         for answer in pages.classify_lazily(
             given,
             exact=exact,
@@ -77,10 +76,16 @@ def classify(
             if json:
                 emit(answer)
             elif not output:
-                cells = names(answer.labels), f"{answer.confidence:.3f}", answer.id, answer.reason
-                print("\t".join(map(one_line, cells)).rstrip())
-                if answer.explanation:
-                    _explain(answer.explanation)
+                for name, own in getattr(answer, "schemes", {"": answer}).items():
+                    cells = (
+                        f"{name}: " * bool(name) + names(own.labels),
+                        f"{own.confidence:.3f}",
+                        own.id,
+                        own.reason,
+                    )
+                    print("\t".join(map(one_line, cells)).rstrip())
+                    if own.explanation:
+                        _explain(own.explanation)
     if output and inputs:
         from pagekin.corpora.options import ReadOptions
         from pagekin.corpora.writers.write_back import write_back

@@ -16,10 +16,13 @@ def terms(
     ] = "chi2",
     categories: o.Categories = None,
     limit: o.Limit = 20,
+    scheme: o.Scheme = None,
     json: o.Json = False,
 ) -> None:
     """Show each category's most telling terms."""
-    for category, found in o.collection(coll).terms(score, categories=categories or (), limit=limit).items():
+    for category, found in (
+        o.collection(coll).in_scheme(scheme).terms(score, categories=categories or (), limit=limit).items()
+    ):
         if json:
             emit({"category": category, "terms": found})
         else:
@@ -48,6 +51,7 @@ def compare(
         str, Option(metavar="A,B", help="The term selections to try, such as chi2:500,ig:500.")
     ] = "",
     report: o.Report = None,
+    scheme: o.Scheme = None,
     json: o.Json = False,
 ) -> None:
     """Score methods or settings on labelled input, or on held-out pages. The model is left alone."""
@@ -57,15 +61,19 @@ def compare(
         raise UsageError(f"--k takes whole numbers, such as 5,15,45, not {k!r}.") from None
     skips = Skips()
     with progress("Comparing", "rows") as shown:
-        result = o.collection(coll, progress=shown).compare(
-            inputs or None,
-            reading=reading,
-            methods=_split(methods),
-            k=counts,
-            votes=_split(votes),
-            weightings=_split(weightings),
-            selections=_split(selections),
-            on_skip=skips,
+        result = (
+            o.collection(coll, progress=shown)
+            .in_scheme(scheme)
+            .compare(
+                inputs or None,
+                reading=reading,
+                methods=_split(methods),
+                k=counts,
+                votes=_split(votes),
+                weightings=_split(weightings),
+                selections=_split(selections),
+                on_skip=skips,
+            )
         )
     if json:
         for row in result.rows:

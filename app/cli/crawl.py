@@ -87,13 +87,14 @@ def crawl(
     dictionary: o.Dictionary = None,
     stop_words: o.StopWords = None,
     jobs: o.Jobs = None,
+    scheme: o.Scheme = None,
     json: o.Json = False,
 ) -> None:
     """Fetch a site's pages politely, making the collection if it is new. Run it again to resume."""
     with progress("Crawling") as report:
         pages = o.collection(
             coll, segmenter=segmenter, dictionary=dictionary, stop_words=stop_words, progress=report
-        )
+        ).in_scheme(scheme)
         try:
             result = pages.crawl(
                 urls or (),

@@ -9,13 +9,19 @@ if TYPE_CHECKING:
     from pagekin.admin.info import AuditScore
 
 
-def info(coll: o.Coll, json: o.Json = False) -> None:
+def info(coll: o.Coll, scheme: o.Scheme = None, json: o.Json = False) -> None:
     """Show the pages, labels and model, and whether retraining is due."""
-    found = o.collection(coll).info()
+    collection = o.collection(coll).in_scheme(scheme)
+    found, schemes = collection.info(), collection.schemes()
     for line in found.notes:
         note(line)
     if json:
-        return emit(found)
+        return emit(vars(found) | ({"schemes": schemes} if schemes[1:] else {}))
+    if schemes[1:]:
+        say(
+            f"Schemes: {', '.join(schemes)}. What follows is about {scheme or schemes[0]}; "
+            "--scheme shows another."
+        )
     say(
         f"{counted(found.pages)}: {found.labelled:,} labelled, {found.predicted:,} predicted, "
         f"{f'{found.outside:,} in no category, ' if found.outside else ''}{found.copies:,} near-copies."
@@ -37,7 +43,11 @@ def info(coll: o.Coll, json: o.Json = False) -> None:
     else:
         say(
             "No model. "
-            + ("Run `pagekin train`." if found.labelled else "Start with `pagekin suggest` or `label`.")
+            + (
+                "Run `pagekin train`."
+                if found.labelled
+                else "Name some categories with `pagekin categories`, then train."
+            )
         )
     if found.audit:
         say(audit_line(found.audit))

@@ -33,6 +33,9 @@ def label(
     none: Annotated[
         bool, Option("--none", help="Say that the pages belong in none of the categories.")
     ] = False,
+    keep: Annotated[
+        bool, Option("--keep", help="Save the prefix or query as a rule that also labels later pages.")
+    ] = False,
     force: Annotated[
         bool,
         Option("--force", help="Let a prefix, a query or an old export change labels that a person gave."),
@@ -46,6 +49,7 @@ def label(
     batch: Annotated[int | None, Option(help="A number from --history.")] = None,
     history: Annotated[bool, Option("--history", help="List the newest batches.")] = False,
     dry_run: o.DryRun = False,
+    schemes: o.Schemes = None,
     json: o.Json = False,
 ) -> None:
     """Give, remove, rename or undo labels. New labels replace old ones, unless --add."""
@@ -55,7 +59,9 @@ def label(
             "Give labels with --page, --url-prefix or --query; "
             "or one of --from, --rename, --undo and --history."
         )
-    collection = o.collection(coll)
+    if (len(schemes or ()) > 1 and not source) or (keep and not direct):
+        raise UsageError("--keep goes with --url-prefix or --query, and a second --scheme with --from.")
+    collection = o.collection(coll).in_scheme(schemes[0] if schemes else None)
     if history:
         batches = collection.batches(100)
         if json:
@@ -72,7 +78,7 @@ def label(
         result = collection.rename(*rename, dry_run=dry_run)
     elif source:
         result = collection.label_from(
-            source, add=add, remove=remove, none=none, force=force, dry_run=dry_run, **reading
+            source, add=add, remove=remove, none=none, force=force, dry_run=dry_run, scheme=schemes, **reading
         )
     else:
         result = collection.label(
@@ -83,6 +89,7 @@ def label(
             add=add,
             remove=remove,
             none=none,
+            keep=keep,
             force=force,
             dry_run=dry_run,
         )
@@ -106,6 +113,10 @@ def _report(result: "LabelResult", json: bool) -> None:
         verb = "Would change" if result.dry_run else "Changed"
         undo = f" This is batch {result.batch}; `--undo` takes it back." if result.batch else ""
         say(f"{verb} the labels of {counted(result.labelled)}; {result.unchanged:,} had them already.{undo}")
+        if result.rule:
+            say(
+                f"Pages that arrive later are labelled too. `pagekin rules` lists this as rule {result.rule}."
+            )
         for example in result.examples if result.dry_run else ():
             say(f"  {example}")
     skips.finish()

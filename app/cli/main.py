@@ -24,6 +24,7 @@ COMMANDS = {
     "remove": ("pages", "Pages"),
     "categories": ("categories", "Labels"),
     "label": ("label", "Labels"),
+    "rules": ("rules", "Labels"),
     "review": ("review", "Labels"),
     "suggest": ("suggest", "Labels"),
     "train": ("train", "Classifying"),

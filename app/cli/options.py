@@ -36,6 +36,16 @@ AcceptChanges = Annotated[
     bool,
     Option("--accept-changes", help="Go ahead even if many pages have vanished or turned into one text."),
 ]
+_SCHEME = "For a collection with several sets of categories, such as topic and page type: "
+Scheme = Annotated[str | None, Option(metavar="NAME", help=_SCHEME + "the one to work in.")]
+Schemes = Annotated[
+    list[str] | None,
+    Option(
+        "--scheme",
+        metavar="NAME",
+        help=_SCHEME + "the one to label in. Repeat it for a table with a column for each.",
+    ),
+]
 Limit = Annotated[int, Option(min=0, help="How many to show.")]
 Exact = Annotated[bool, Option("--exact", help="Find the true nearest pages, with no pruning.")]
 Categories = Annotated[

@@ -29,6 +29,7 @@ def add(
     stop_words: o.StopWords = None,
     jobs: o.Jobs = None,
     scheduler: o.Scheduler = None,
+    schemes: o.Schemes = None,
     json: o.Json = False,
 ) -> None:
     """Store and index pages, making the collection if it is new."""
@@ -43,6 +44,7 @@ def add(
             accept_changes=accept_changes,
             jobs=jobs,
             scheduler=scheduler,
+            scheme=schemes,
             **reading,
         )
     skips = Skips(result.skips)
@@ -106,13 +108,14 @@ def export(
         int | None,
         Option(metavar="CURSOR", min=0, help="Only what has changed or gone since this cursor from `info`."),
     ] = None,
+    scheme: o.Scheme = None,
     json: o.Json = False,
 ) -> None:
     """Write pages with their given and predicted labels."""
     file = None if file == Path("-") else file
     if json and not file and format not in (None, "jsonl"):
         raise UsageError("--json and this --format cannot share standard output. Name a file.")
-    pages = o.collection(coll)
+    pages = o.collection(coll).in_scheme(scheme)
     cursor = pages.cursor  # first, so that the next export misses nothing that changes meanwhile
     count = pages.export(
         file,

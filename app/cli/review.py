@@ -13,10 +13,11 @@ def review(
     limit: o.Limit = 20,
     random: Annotated[int | None, Option(metavar="N", help="Draw N unlabelled pages for an audit.")] = None,
     seed: Annotated[int | None, Option(min=0, help="Makes the draw repeatable.")] = None,
+    scheme: o.Scheme = None,
     json: o.Json = False,
 ) -> None:
     """List the labels likeliest to be wrong, and the pages most worth labelling next."""
-    pages = o.collection(coll)
+    pages = o.collection(coll).in_scheme(scheme)
     if random is not None:
         with progress("Drawing"):
             sample = pages.audit(random, seed=seed)

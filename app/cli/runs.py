@@ -27,22 +27,27 @@ def reclassify(
     dry_run: o.DryRun = False,
     jobs: o.Jobs = None,
     scheduler: o.Scheduler = None,
+    scheme: o.Scheme = None,
     json: o.Json = False,
 ) -> None:
     """Classify the stored pages that have no given label, as a run that can be rolled back."""
     with progress("Reclassifying") as report:
-        run = o.collection(coll, progress=report).reclassify(
-            query=query or "",
-            categories=categories or (),
-            sites=sites or (),
-            below=below,
-            unseen=unseen,
-            exact=exact,
-            min_confidence=min_confidence,
-            precision=precision,
-            dry_run=dry_run,
-            jobs=jobs,
-            scheduler=scheduler,
+        run = (
+            o.collection(coll, progress=report)
+            .in_scheme(scheme)
+            .reclassify(
+                query=query or "",
+                categories=categories or (),
+                sites=sites or (),
+                below=below,
+                unseen=unseen,
+                exact=exact,
+                min_confidence=min_confidence,
+                precision=precision,
+                dry_run=dry_run,
+                jobs=jobs,
+                scheduler=scheduler,
+            )
         )
     if run.coverage is not None:
         note(coverage(run.settings["min_confidence"], run.coverage))
@@ -54,10 +59,11 @@ def reclassify(
 def runs(
     coll: o.Coll,
     run: Annotated[int | None, Argument(help="Show what moved in this run.")] = None,
+    scheme: o.Scheme = None,
     json: o.Json = False,
 ) -> None:
     """List the runs that are kept, or show what moved in one."""
-    found = [own for own in o.collection(coll).runs() if run in (None, own.run)]
+    found = [own for own in o.collection(coll).in_scheme(scheme).runs() if run in (None, own.run)]
     if run is not None and not found:
         raise NotFoundError(f"There is no run {run}. `pagekin runs` lists those that are kept.")
     if json:
@@ -101,10 +107,11 @@ def runs(
 def rollback(
     coll: o.Coll,
     to: Annotated[int | None, Option(metavar="RUN", help="Go to this run, earlier or later.")] = None,
+    scheme: o.Scheme = None,
     json: o.Json = False,
 ) -> None:
     """Go back to the earlier predictions and model. Labels stay as they are."""
-    result = o.collection(coll).rollback(to)
+    result = o.collection(coll).in_scheme(scheme).rollback(to)
     for text in result.notes:
         note(text)
     if json:

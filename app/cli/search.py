@@ -59,23 +59,28 @@ def search(
     limit: o.Limit = 10,
     offset: Annotated[int, Option(min=0, help="Skip this many hits, to see the next ones.")] = 0,
     fold: Annotated[bool, Option(help="Show near-copies as one hit.")] = True,
+    scheme: o.Scheme = None,
     json: o.Json = False,
 ) -> None:
     """Search the pages, with counts by category and site. Without a query, it lists them all."""
-    found = o.collection(coll).search(
-        " ".join(query or ()),
-        match=match,
-        plain=plain,
-        categories=categories or (),
-        sites=sites or (),
-        sources=sources or (),
-        facets=facet_choices(facets or ()),
-        after=after,
-        before=before,
-        sort=sort,
-        limit=limit,
-        offset=offset,
-        fold=fold,
+    found = (
+        o.collection(coll)
+        .in_scheme(scheme)
+        .search(
+            " ".join(query or ()),
+            match=match,
+            plain=plain,
+            categories=categories or (),
+            sites=sites or (),
+            sources=sources or (),
+            facets=facet_choices(facets or ()),
+            after=after,
+            before=before,
+            sort=sort,
+            limit=limit,
+            offset=offset,
+            fold=fold,
+        )
     )
     if json:
         return emit(found)
@@ -94,10 +99,11 @@ def similar(
     coll: o.Coll,
     page: Annotated[str, Argument(metavar="ID", help="A page's id or URL.")],
     limit: o.Limit = 10,
+    scheme: o.Scheme = None,
     json: o.Json = False,
 ) -> None:
     """List the pages nearest to a stored one."""
-    hits = o.collection(coll).similar(page, limit)
+    hits = o.collection(coll).in_scheme(scheme).similar(page, limit)
     return emit({"hits": hits}) if json else _list(hits, 0)
 
 

@@ -1,13 +1,15 @@
 """The `suggest` command."""
 
-from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from pagekin.cli import options as o
 from pagekin.cli.output import counted, emit, note, one_line, say
 from pagekin.core.errors import UsageError
+
+if TYPE_CHECKING:
+    from pagekin.collection import Collection
 
 
 def suggest(
@@ -18,16 +20,19 @@ def suggest(
         Option("--name", metavar="N=LABEL", help="Label group N of the last suggestion. Repeatable."),
     ] = None,
     dry_run: o.DryRun = False,
+    scheme: o.Scheme = None,
     json: o.Json = False,
 ) -> None:
     """Group the unlabelled pages by topic, then name the groups into categories."""
     if namings:
         if groups is not None:
             raise UsageError("--name labels the groups last shown. Give --groups in a run of its own.")
-        return _name(coll, [_parse(naming) for naming in namings], dry_run, json)
+        return _name(
+            o.collection(coll).in_scheme(scheme), [_parse(naming) for naming in namings], dry_run, json
+        )
     if dry_run:
         raise UsageError("--dry-run goes with --name.")
-    found = o.collection(coll).suggest(groups)
+    found = o.collection(coll).in_scheme(scheme).suggest(groups)
     for group in found:
         if json:
             emit(group)
@@ -48,8 +53,7 @@ def _parse(naming: str) -> tuple[int, str]:
     return int(number), label
 
 
-def _name(coll: Path, namings: list[tuple[int, str]], dry_run: bool, json: bool) -> None:
-    collection = o.collection(coll)
+def _name(collection: "Collection", namings: list[tuple[int, str]], dry_run: bool, json: bool) -> None:
     # A mistake in any naming stops them all, before the first is written.
     results = [collection.name_group(number, label, dry_run=True) for number, label in namings]
     if not dry_run:

@@ -34,6 +34,7 @@ def train(
     ] = None,
     min_confidence: o.MinConfidence = None,
     precision: o.Precision = None,
+    scheme: o.Scheme = None,
     json: o.Json = False,
 ) -> None:
     """Make a model from the labels, the category names and the unlabelled pages."""
@@ -45,8 +46,10 @@ def train(
         "threshold": threshold,
     }
     with progress("Training", "steps") as report:
-        result = o.collection(coll, progress=report).train(
-            method, k=k, min_confidence=min_confidence, precision=precision, **settings
+        result = (
+            o.collection(coll, progress=report)
+            .in_scheme(scheme)
+            .train(method, k=k, min_confidence=min_confidence, precision=precision, **settings)
         )
     for line in result.notes:
         note(line)
@@ -84,12 +87,13 @@ def evaluate(
     exact: o.Exact = False,
     min_confidence: o.MinConfidence = None,
     report: o.Report = None,
+    scheme: o.Scheme = None,
     json: o.Json = False,
 ) -> None:
     """Score the model on labelled input. With no input, cross-validate on the collection's labels."""
     skips = Skips()
     with progress("Evaluating", "pages" if inputs else "steps") as shown:
-        pages = o.collection(coll, progress=shown)
+        pages = o.collection(coll, progress=shown).in_scheme(scheme)
         result = pages.evaluate(
             inputs or None, exact=exact, min_confidence=min_confidence, on_skip=skips, **reading
         )

@@ -17,20 +17,24 @@ if TYPE_CHECKING:
 
 
 class AdminMethods(Base):
-    def info(self) -> Info:
+    def info(self, *, scheme: str | None = None) -> Info:
         from pagekin.admin.info import info
 
-        return info(self.store)
+        return info(self._store(scheme))
 
-    def health(self) -> Health:
+    def health(self, *, scheme: str | None = None) -> Health:
         """Opens the catalog and the index, and says the least about them. It is far quicker than `info`."""
         from pagekin.admin.info import Health
 
-        return Health("ok", len(self.store.snapshot().live_rows), self.store.catalog.models.current_key)
+        return Health(
+            "ok",
+            len(self._store(scheme).snapshot().live_rows),
+            self._store(scheme).catalog.models.current_key,
+        )
 
-    def training_report(self) -> dict[str, Any]:
+    def training_report(self, *, scheme: str | None = None) -> dict[str, Any]:
         """What `train --json` said of the current model. It is empty if there is none."""
-        models = self.store.catalog.models
+        models = self._store(scheme).catalog.models
         return models.get().report if models.current_key else {}
 
     def check(self) -> Checked:

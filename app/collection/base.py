@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Self
 
 from pagekin.collection.word_lists import Words, with_choices
 from pagekin.core.errors import UsageError
+from pagekin.core.schemes import DEFAULT_SCHEME, scheme_name
 from pagekin.indexer.analysis.settings import Analysis
 from pagekin.store.store import Store
 
@@ -32,6 +34,7 @@ class Base:
         progress: Callable[[int, int | None], None] = lambda done, total: None,
     ) -> None:
         self.store, self.progress = Store(Path(path).expanduser().absolute()), progress
+        self._scheme: str | None = None
         recorded = self.store.catalog.analysis if self.store.exists else Analysis()
         self._analysis = with_choices(recorded, segmenter, dictionary, stop_words)
         if self.store.exists and self._analysis != recorded:
@@ -40,6 +43,25 @@ class Base:
     @property
     def path(self) -> Path:
         return self.store.path
+
+    def in_scheme(self, name: str | None) -> Self:
+        """This collection, with `name` as the `scheme` of every method that is not given another."""
+        view = copy.copy(self)
+        view._scheme = name
+        return view
+
+    def schemes(self) -> list[str]:
+        """The names of the schemes, the default one first."""
+        return list(self.store.catalog.scheme_keys())
+
+    def _store(self, scheme: str | None, create: bool = False) -> Store:
+        name = self._scheme if scheme is None else scheme
+        return self.store if name is None else self.store.in_scheme(name, create)
+
+    def _label_columns(self, given: Names | None) -> tuple[str, ...]:
+        """The scheme that labels are read for, and then every other whose name may head a column."""
+        named = [*map(scheme_name, as_list(given or self._scheme or DEFAULT_SCHEME))]
+        return (*named, *(self.schemes() if self.store.exists else ()))
 
     def __enter__(self) -> Self:
         return self
@@ -56,9 +78,16 @@ def as_list(names: Names) -> list[str]:
 
 
 def read_inputs(
-    inputs: Inputs, reading: Reading, *, fetch: bool = False, require_text: bool = True
+    inputs: Inputs,
+    reading: Reading,
+    *,
+    fetch: bool = False,
+    require_text: bool = True,
+    schemes: tuple[str, ...] = (DEFAULT_SCHEME,),
 ) -> Iterator[Record | Skip]:
     from pagekin.corpora.options import ReadOptions
     from pagekin.ingest.inputs import read
 
-    return read(inputs, ReadOptions(**reading, require_text=require_text), fetch)
+    return read(
+        inputs, ReadOptions(**reading, require_text=require_text, scheme=schemes[0], schemes=schemes), fetch
+    )

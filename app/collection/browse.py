@@ -36,6 +36,7 @@ class BrowseMethods(Base):
         offset: int = 0,
         fold: bool = True,
         snippets: bool = True,
+        scheme: str | None = None,
     ) -> Results:
         """The pages that match, with counts by category and site. No query lists them all.
 
@@ -46,7 +47,7 @@ class BrowseMethods(Base):
 
         named = facets if isinstance(facets, Mapping) else dict.fromkeys(as_list(facets), ())
         return search(
-            self.store,
+            self._store(scheme),
             query,
             match=match,
             plain=plain,
@@ -63,16 +64,16 @@ class BrowseMethods(Base):
             snippets=snippets,
         )
 
-    def similar(self, page: str, limit: int = 10) -> list[Hit]:
+    def similar(self, page: str, limit: int = 10, *, scheme: str | None = None) -> list[Hit]:
         from pagekin.browse.similar import similar
 
-        return similar(self.store, page, limit)
+        return similar(self._store(scheme), page, limit)
 
-    def page(self, page: str) -> PageWithTimes:
+    def page(self, page: str, *, scheme: str | None = None) -> PageWithTimes:
         """A stored page by id or URL, with its labels and prediction."""
         from pagekin.browse.export import stored_page
 
-        return stored_page(self.store, page)
+        return stored_page(self._store(scheme), page)
 
     def page_keys(self, ids: Names) -> dict[str, int]:
         """The permanent number of each page that has one of these ids."""
@@ -94,30 +95,33 @@ class BrowseMethods(Base):
         sites: Names = (),
         changed_in: int | None = None,
         since: int | None = None,
+        scheme: str | None = None,
     ) -> int:
         """Writes JSON Lines or a table, to standard output if there is no path. Gives the number of pages."""
         from pagekin.browse.changes import changed_since
         from pagekin.browse.export import chosen_keys, export, feed, stored_pages
 
-        keys = chosen_keys(self.store, query, as_list(categories), as_list(sites), changed_in)
+        store = self._store(scheme)
+        keys = chosen_keys(store, query, as_list(categories), as_list(sites), changed_in)
         records = (
-            stored_pages(self.store, keys)
-            if since is None
-            else feed(self.store, changed_since(self.store, since, keys))
+            stored_pages(store, keys) if since is None else feed(store, changed_since(store, since, keys))
         )
-        return export(records, output_path(path) if path else None, format, text, is_feed=since is not None)
+        return export(
+            store, records, output_path(path) if path else None, format, text, is_feed=since is not None
+        )
 
     @property
     def cursor(self) -> int:
         """The number of the newest change. Take it before `changes`, and give it to the next call."""
         return self.store.catalog.change_log.cursor
 
-    def changes(self, since: int = 0) -> Iterator[StoredPage | Deleted]:
+    def changes(self, since: int = 0, *, scheme: str | None = None) -> Iterator[StoredPage | Deleted]:
         """The pages that have gone since a cursor, and those with other content, labels or predictions."""
         from pagekin.browse.changes import changed_since
         from pagekin.browse.export import feed
 
-        return feed(self.store, changed_since(self.store, since))
+        store = self._store(scheme)
+        return feed(store, changed_since(store, since))
 
     def whoosh_searcher(self) -> Searcher:
         """Whoosh's own `Searcher` over the index as it stands."""

@@ -42,6 +42,7 @@ class CrawlMethods(Base):
         warc: str | os.PathLike[str] | None = None,
         login: str | os.PathLike[str] | None = None,
         jobs: int | None = None,
+        scheme: str | None = None,
     ) -> Crawled:
         """Crawls from `urls` and fetches the `listed` ones; with neither, resumes the earlier crawls."""
         from pagekin.crawl.crawl import crawl, seeds_from
@@ -67,9 +68,15 @@ class CrawlMethods(Base):
             login=Path(login) if login else None,
             jobs=jobs,
         )
-        rows = [] if listed is None else list(read_inputs(listed, reading or {}, require_text=False))
+        rows = (
+            []
+            if listed is None
+            else list(
+                read_inputs(listed, reading or {}, require_text=False, schemes=self._label_columns(scheme))
+            )
+        )
         if listed is not None and not rows:
             raise UsageError("The list holds no URLs. Give one a line, or a column of them.")
         if (seeds or rows) and not options.focus:
             self.store.create(self._analysis)
-        return crawl(self.store, seeds, options, rows, self.progress)
+        return crawl(self._store(scheme, create=True), seeds, options, rows, self.progress)

@@ -24,6 +24,7 @@ class IngestMethods(Base):
         accept_changes: bool = False,
         jobs: int | None = None,
         scheduler: str | None = None,
+        scheme: Names | None = None,
         **reading: Unpack[Reading],
     ) -> Added:
         """Stores and indexes pages. What cannot be read is in the result's `skips`.
@@ -33,13 +34,16 @@ class IngestMethods(Base):
         from pagekin.ingest.add import add
         from pagekin.ingest.sync import Sync, mirrors_of
 
-        items = read_inputs(inputs, reading)
+        schemes = self._label_columns(scheme)
+        items = read_inputs(inputs, reading, schemes=schemes)
         if accept_changes and not sync:
             raise UsageError("--accept-changes goes with --sync.")
         mirrors = mirrors_of(inputs) if sync else []
         self.store.create(self._analysis)
         syncing = Sync(mirrors, accept_changes, self.store.catalog.pages) if sync else None
-        return add(self.store, items, replace, jobs, self.progress, scheduler, syncing)
+        return add(
+            self._store(schemes[0], create=True), items, replace, jobs, self.progress, scheduler, syncing
+        )
 
     def remove(
         self,

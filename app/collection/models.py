@@ -32,6 +32,7 @@ class ModelMethods(Base):
         threshold: str | None = None,
         min_confidence: float | None = None,
         precision: float | None = None,
+        scheme: str | None = None,
     ) -> Training:
         """Makes a new current model. Settings that are not given are tuned."""
         from pagekin.classifier.settings import Settings
@@ -46,16 +47,16 @@ class ModelMethods(Base):
             distance=distance,
             threshold=threshold,
         )
-        return train(self.store, settings, min_confidence, precision, self.progress)
+        return train(self._store(scheme), settings, min_confidence, precision, self.progress)
 
-    def threshold_for(self, precision: float) -> tuple[float, float]:
+    def threshold_for(self, precision: float, *, scheme: str | None = None) -> tuple[float, float]:
         """The lowest confidence at which the labels support a precision, and the share of pages it covers."""
         from pagekin.classifier.decision.precision import check_thresholds
         from pagekin.models.precision import precision_threshold
         from pagekin.models.predicting import load_model
 
         check_thresholds(None, precision)
-        return precision_threshold(self.store, load_model(self.store)[1], precision)
+        return precision_threshold(self._store(scheme), load_model(self._store(scheme))[1], precision)
 
     def classify(
         self,
@@ -68,6 +69,7 @@ class ModelMethods(Base):
         on_skip: Callable[[Skip], None] | None = None,
         jobs: int | None = None,
         scheduler: str | None = None,
+        scheme: str | None = None,
         **reading: Unpack[Reading],
     ) -> list[Classified]:
         """All of `classify_lazily`, as a list."""
@@ -81,6 +83,7 @@ class ModelMethods(Base):
                 on_skip=on_skip,
                 jobs=jobs,
                 scheduler=scheduler,
+                scheme=scheme,
                 **reading,
             )
         )
@@ -96,29 +99,37 @@ class ModelMethods(Base):
         on_skip: Callable[[Skip], None] | None = None,
         jobs: int | None = None,
         scheduler: str | None = None,
+        scheme: str | None = None,
         **reading: Unpack[Reading],
     ) -> Iterator[Classified]:
         """An answer a page, in order. An input may be a URL. Unreadable input raises, unless `on_skip`."""
         from pagekin.classifier.decision.precision import check_thresholds
         from pagekin.ingest.inputs import refuse
-        from pagekin.models.classify import ClassifyOptions, classify
-        from pagekin.models.predicting import load_predictor
+        from pagekin.models.classify import ClassifyOptions, classify_in_schemes
         from pagekin.parallel.workers import Workers
 
         check_thresholds(min_confidence, precision)
-        if precision is not None:
-            min_confidence = self.threshold_for(precision)[0]
-        options = ClassifyOptions(exact, explain, min_confidence)
-        items, workers = read_inputs(inputs, reading, fetch=True), Workers(jobs, scheduler)
-        return classify(
-            load_predictor(self.store), items, options, on_skip or refuse, workers, self.store.catalog
-        )
+        stores = [self._store(scheme)]
+        if scheme is None and self._scheme is None:
+            stores = [
+                own for own in self.store.schemes().values() if own.catalog.models.current_key
+            ] or stores
+        options = {
+            own: ClassifyOptions(
+                exact,
+                explain,
+                min_confidence if precision is None else self.threshold_for(precision, scheme=own.scheme)[0],
+            )
+            for own in stores
+        }
+        items = read_inputs(inputs, reading, fetch=True)
+        return classify_in_schemes(options, items, on_skip or refuse, Workers(jobs, scheduler))
 
-    def explain(self, page: str) -> Classified:
+    def explain(self, page: str, *, scheme: str | None = None) -> Classified:
         """What the current model says of the stored page with this id or URL, and why."""
         from pagekin.models.classify import explain_stored
 
-        return explain_stored(self.store, page)
+        return explain_stored(self._store(scheme), page)
 
     def evaluate(
         self,
@@ -127,6 +138,7 @@ class ModelMethods(Base):
         exact: bool = False,
         min_confidence: float | None = None,
         on_skip: Callable[[Skip], None] | None = None,
+        scheme: str | None = None,
         **reading: Unpack[Reading],
     ) -> Evaluation:
         """Scores the model on labelled inputs, or with none by cross-validation."""
@@ -136,16 +148,23 @@ class ModelMethods(Base):
         if inputs is None:
             if min_confidence is not None:
                 raise UsageError("A minimum confidence needs an input. `coverage` shows every threshold.")
-            return cross_validate(self.store, exact, self.progress)
+            return cross_validate(self._store(scheme), exact, self.progress)
         return evaluate(
-            self.store, read_inputs(inputs, reading), exact, min_confidence, on_skip or refuse, self.progress
+            self._store(scheme),
+            read_inputs(inputs, reading, schemes=self._label_columns(scheme)),
+            exact,
+            min_confidence,
+            on_skip or refuse,
+            self.progress,
         )
 
-    def terms(self, score: str = "chi2", *, categories: Names = (), limit: int = 20) -> dict[str, Terms]:
+    def terms(
+        self, score: str = "chi2", *, categories: Names = (), limit: int = 20, scheme: str | None = None
+    ) -> dict[str, Terms]:
         """Each category's most telling terms."""
         from pagekin.models.terms import terms
 
-        return terms(self.store, score, as_list(categories), limit)
+        return terms(self._store(scheme), score, as_list(categories), limit)
 
     def compare(
         self,
@@ -158,14 +177,19 @@ class ModelMethods(Base):
         selections: Values = (),
         on_skip: Callable[[Skip], None] | None = None,
         reading: Reading | None = None,
+        scheme: str | None = None,
     ) -> Comparison:
         """Scores methods on one split. It stores nothing."""
         from pagekin.ingest.inputs import refuse
         from pagekin.models.compare import compare
 
-        items = None if inputs is None else read_inputs(inputs, reading or {})
+        items = (
+            None
+            if inputs is None
+            else read_inputs(inputs, reading or {}, schemes=self._label_columns(scheme))
+        )
         return compare(
-            self.store,
+            self._store(scheme),
             items,
             methods=methods,
             k=k,

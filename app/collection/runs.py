@@ -25,6 +25,7 @@ class RunMethods(Base):
         dry_run: bool = False,
         jobs: int | None = None,
         scheduler: str | None = None,
+        scheme: str | None = None,
     ) -> Run:
         """Classifies the pages without a given label, as a new run."""
         from pagekin.classifier.decision.precision import check_thresholds
@@ -34,17 +35,23 @@ class RunMethods(Base):
         check_thresholds(min_confidence, precision)
         options = ClassifyOptions(exact, False, min_confidence)
         return reclassify(
-            self.store, selection, options, precision, dry_run, Workers(jobs, scheduler), self.progress
+            self._store(scheme),
+            selection,
+            options,
+            precision,
+            dry_run,
+            Workers(jobs, scheduler),
+            self.progress,
         )
 
-    def runs(self) -> list[Run]:
+    def runs(self, *, scheme: str | None = None) -> list[Run]:
         """The runs that are kept, the newest first."""
         from pagekin.runs.history import runs
 
-        return runs(self.store)
+        return runs(self._store(scheme))
 
-    def rollback(self, to: int | None = None) -> RolledBack:
+    def rollback(self, to: int | None = None, *, scheme: str | None = None) -> RolledBack:
         """Goes back one step, or to the run `to`, with its model. Labels stay."""
         from pagekin.runs.history import rollback
 
-        return rollback(self.store, to)
+        return rollback(self._store(scheme), to)

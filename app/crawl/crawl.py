@@ -28,8 +28,8 @@ from pagekin.crawler.frontier.spider import Spider
 from pagekin.crawler.options import CrawlOptions
 from pagekin.crawler.reasons import FAULTS, Reason, explain
 from pagekin.crawler.visit import Kind, Visit
+from pagekin.ingest.new_pages import new_pages_classified
 from pagekin.parallel.workers import Progress, no_progress
-from pagekin.runs.new_pages import new_pages_predicted
 from pagekin.store.locks import locked
 from pagekin.store.store import Store
 
@@ -75,7 +75,7 @@ def crawl(
     deadline = time.monotonic() + (options.max_seconds or math.inf)
     # Without shares, a refresh would spend each night's budget on the first crawl.
     sizes = [frontier.size() + 1 for frontier in frontiers] if options.is_budgeted_refresh else []
-    with new_pages_predicted(store, result.notes), store.catalog.db.explained():
+    with new_pages_classified(store, result), store.catalog.db.explained():
         for number, (name, frontier) in enumerate(zip(names, frontiers, strict=True)):
             settings = options if visits else _as_before(options, frontier)
             share = sizes[number] / sum(sizes[number:]) if sizes else 1
@@ -154,7 +154,7 @@ def _start(
         frontier.add(visits, scope.refusal)
         if options.refresh:
             start_refresh(frontier)
-        frontier.note(options=settings)
+        frontier.note(options=settings, scheme=store.scheme if visits else notes.get("scheme"))
 
 
 def _is_public_only(store: Store, frontier: Frontier, options: CrawlOptions) -> bool:

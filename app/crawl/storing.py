@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from pagekin.core.page import Page, Record
+from pagekin.core.schemes import DEFAULT_SCHEME
 from pagekin.crawl.labels import label_listed
 from pagekin.crawl.result import Crawled
 from pagekin.crawl.settling import LOSSES, judge, redirected
@@ -21,9 +22,9 @@ from pagekin.crawler.visit import Outcome
 from pagekin.indexer.catalog.pages import Retired, Stored
 from pagekin.ingest.blocks import Arrival, Block, prepare_block
 from pagekin.ingest.brake import Brake
+from pagekin.ingest.new_pages import predict_new
 from pagekin.ingest.retiring import retire
 from pagekin.ingest.storing import Ingest
-from pagekin.runs.new_pages import predict_new, unusable_model_noted
 from pagekin.store.store import Store
 
 SOURCE = "crawl"
@@ -59,7 +60,9 @@ class Storer:
     ) -> None:
         self._store, self._frontier, self._spider = store, frontier, spider
         self._options, self._result = options, result
-        self._ingest = Ingest(store, "crawl", result)
+        # The labels of a list stay in the scheme that it was given for.
+        self._listed = store.in_scheme(frontier.notes.get("scheme") or DEFAULT_SCHEME, create=True)
+        self._ingest = Ingest(self._listed, "crawl", result)
         self._brake = Brake(options.accept_changes)
         with store.catalog.db.write():
             self.suspects = Suspects(frontier, options.refresh)
@@ -91,8 +94,7 @@ class Storer:
 
         pages = self._ingest.commit(block, update_frontier, screen)
         self._result.unchanged += sum(not (o.page or o.reason) for o in outcomes)
-        with unusable_model_noted(self._result.notes):
-            predict_new(self._store, block.segment, pages)
+        predict_new(self._store, block.segment, pages, self._result)
         hidden = [stored.get(o.visit.url) for o in outcomes if o.reason is Reason.NOINDEX]
         if keys := [page.key for page in hidden if page and page.retired == Retired.GONE]:
             with self._store.index_lock("crawl"):
@@ -114,7 +116,7 @@ class Storer:
         passed = {url: outcome for url, outcome in self._unfinished.items() if url not in held}
         with store.catalog.db.write():
             self._finish(list(passed.values()), {url for url, o in passed.items() if not o.reason}, passed)
-        moved = label_listed(store.catalog, frontier, result)
+        moved = label_listed(self._listed.catalog, frontier, result)
         if (departures := redirected(store.catalog.pages, frontier, moved, self._may_retire)).fates:
             retire(store, *departures, result)
         with store.catalog.db.write():

@@ -10,13 +10,13 @@ import orjson
 from pagekin.core.page import Record, Skip
 from pagekin.ingest.blocks import input_digest, prepare_block
 from pagekin.ingest.clashes import without_clashes
+from pagekin.ingest.new_pages import new_pages_classified
 from pagekin.ingest.parsing import record_size
 from pagekin.ingest.result import Added
 from pagekin.ingest.storing import Ingest
 from pagekin.ingest.sync import Sync
-from pagekin.labels.importing import sort_imports
+from pagekin.labels.importing import by_scheme, sort_imports
 from pagekin.parallel.workers import Progress, Workers, in_blocks, no_progress
-from pagekin.runs.new_pages import new_pages_predicted
 from pagekin.store.store import Store
 
 
@@ -50,7 +50,7 @@ def add(
                 yield changed
 
     task = partial(prepare_block, store.catalog.analysis)
-    with new_pages_predicted(store, result.notes):
+    with new_pages_classified(store, result):
         for block in Workers(jobs, scheduler).map(task, records_to_prepare()):
             ingest.commit(block, screen=sync.screen if sync else None)
             under_way -= Counter(arrival.packed.id for arrival in block.arrivals)
@@ -65,11 +65,15 @@ def add(
 def _changed(store: Store, records: list[Record], under_way: Counter[str], result: Added) -> list[Record]:
     """Leaves out the records that were read exactly so before: they need no parsing."""
     stored = store.catalog.pages.stored(record.page.id for record in records)
-    labelled = {
-        stored[r.page.id].key: own for r in records if r.page.id in stored and (own := r.record_labels)
-    }
-    news, protected, refused = sort_imports(store.catalog, labelled)
-    pending = {*(new.page for new in news), *protected, *refused}
+    pending: set[int] = set()
+    known = (
+        (stored[record.page.id].key, record.labels_by_scheme)
+        for record in records
+        if record.page.id in stored
+    )
+    for scheme, imports in by_scheme(store, known):
+        news, protected, refused = sort_imports(scheme.catalog, imports)
+        pending |= {*(new.page for new in news), *protected, *refused}
     changed = []
     for record in records:
         old = stored.get(record.page.id)

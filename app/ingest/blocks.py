@@ -26,7 +26,7 @@ class Arrival(NamedTuple):
     source: str
     place: str
     bare_id: bool
-    labels: RecordLabels | None
+    labels: dict[str, RecordLabels]
     is_html: bool
     links: PackedLinks | None  # None says nothing: a stored page keeps its links
 
@@ -72,7 +72,7 @@ def prepare_block(analysis: Analysis, records: Sequence[Record]) -> Block:
                 record.source,
                 record.place,
                 record.bare_id,
-                record.record_labels,
+                record.labels_by_scheme,
                 record.is_html,
                 None if links is None else PackedLinks.of(page, links),
             )

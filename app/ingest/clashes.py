@@ -12,13 +12,16 @@ def without_clashes(items: Iterable[Record | Skip]) -> Iterator[Record | Skip]:
 
     def clash(row: Record) -> str:
         page, key = row.page, hash(row.page.id)
-        content, own = hash((page.url, page.title, page.text, row.html)), hash(frozenset(row.labels))
+        content, own = (
+            hash((page.url, page.title, page.text, row.html)),
+            [(name, frozenset(own.labels)) for name, own in row.labels_by_scheme.items()],
+        )
         if not row.only_amends and contents.setdefault(key, content) != content:
             return (
                 f"An earlier row gave the id {page.id!r} to another page. "
                 "Give --ignore-ids to keep both, or --replace to keep this one."
             )
-        if row.labels and labels.setdefault(key, own) != own:
+        if any(labels.setdefault(hash((key, name)), hash(names)) != hash(names) for name, names in own):
             return (
                 "An earlier row gave the same page other labels. "
                 "Put all its labels in one row, or give --replace to keep these."

@@ -9,7 +9,7 @@ from pagekin.core.page import Page, Skip
 from pagekin.indexer.catalog.pages import Stored
 from pagekin.ingest.blocks import Arrival, Block, block_of, complete
 from pagekin.ingest.result import Added
-from pagekin.labels.importing import sort_imports
+from pagekin.labels.importing import by_scheme, sort_imports
 from pagekin.parallel.workers import in_blocks
 from pagekin.store.store import Store
 
@@ -19,7 +19,7 @@ class Ingest:
 
     def __init__(self, store: Store, job: str, result: Added, replace: bool = False) -> None:
         self.store, self.job, self.result, self.replace = store, job, result, replace
-        self._batch: int | None = None
+        self._batches: dict[str, int] = {}  # by scheme
 
     def commit(
         self,
@@ -121,11 +121,13 @@ class Ingest:
         return keys, versions, replaced
 
     def _write_labels(self, arrivals: list[tuple[int, Arrival]]) -> None:
-        catalog, places = self.store.catalog, {key: arrival.place for key, arrival in arrivals}
-        news, protected, refused = sort_imports(catalog, {key: a.labels for key, a in arrivals if a.labels})
-        if news:
-            self._batch = catalog.labels.write(news, self.job, self._batch)
-            self.result.count_labels(news, catalog)
-        self.result.protected += len(protected)
-        for key, reason in refused.items():
-            self.result.skip(Skip(places[key], f"The page was stored without its label. {reason}"))
+        places = {key: arrival.place for key, arrival in arrivals}
+        for store, imports in by_scheme(self.store, ((key, arrival.labels) for key, arrival in arrivals)):
+            news, protected, refused = sort_imports(store.catalog, imports)
+            if news:
+                batch = self._batches.get(store.scheme)
+                self._batches[store.scheme] = store.catalog.labels.write(news, self.job, batch)
+                self.result.count_labels(news, store.catalog)
+            self.result.protected += len(protected)
+            for key, reason in refused.items():
+                self.result.skip(Skip(places[key], f"The page was stored without its label. {reason}"))

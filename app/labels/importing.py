@@ -1,12 +1,13 @@
 """Decides which of the labels that come with imported pages are news, so that no correction is undone."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from pagekin.core.labels import folded, refusal_of
 from pagekin.core.page import RecordLabels
 from pagekin.indexer.catalog.catalog import Catalog
 from pagekin.indexer.catalog.labels import Edit, Labelling, Origin
+from pagekin.store.store import Store
 
 _ORIGINS = {origin.name.lower(): origin for origin in Origin}
 
@@ -15,6 +16,17 @@ class SortedImports(NamedTuple):
     news: list[Labelling]
     protected: list[int]  # pages that keep a later decision
     refused: dict[int, str]  # pages whose new label cannot be one, with the reason
+
+
+def by_scheme(
+    store: Store, pages: Iterable[tuple[int, Mapping[str, RecordLabels]]]
+) -> list[tuple[Store, dict[int, RecordLabels]]]:
+    """Each scheme that these pages' records have labels for, with those. A page's last record counts."""
+    imports: dict[str, dict[int, RecordLabels]] = {}
+    for page, schemes in pages:
+        for name, own in schemes.items():
+            imports.setdefault(name or store.scheme, {})[page] = own
+    return [(store.in_scheme(name, create=True), own) for name, own in imports.items()]
 
 
 def sort_imports(catalog: Catalog, imports: Mapping[int, RecordLabels], force: bool = False) -> SortedImports:

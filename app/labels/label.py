@@ -6,12 +6,14 @@ from dataclasses import dataclass, field
 from pagekin.core.errors import InputError, UsageError
 from pagekin.core.labels import check_labels, clean_labels, folded, refusal_of
 from pagekin.core.page import Record, RecordLabels, Skip
-from pagekin.core.urls import loose_url
 from pagekin.indexer.catalog.labels import Edit, Labelling, Origin
 from pagekin.labels.importing import sort_imports
+from pagekin.labels.rules import matching
 from pagekin.store.store import Store
 
 _EXAMPLES = 10
+
+Row = tuple[str, str, RecordLabels, str]  # a page's id and URL, its labels, and where they stand
 
 
 @dataclass
@@ -24,6 +26,7 @@ class LabelResult:
     skips: list[Skip] = field(default_factory=list)
     examples: list[str] = field(default_factory=list)  # ids of the first pages written
     batch: int | None = None  # for undo
+    rule: int | None = None  # the number of the rule that was saved
     dry_run: bool = False
 
 
@@ -42,6 +45,7 @@ def label(
     query: str | None = None,
     force: bool = False,
     dry_run: bool = False,
+    keep: bool = False,
 ) -> LabelResult:
     names = clean_labels(labels)
     if names and edit is Edit.NONE:
@@ -52,6 +56,8 @@ def label(
         check_labels(names)
     if bool(pages) + (url_prefix is not None) + (query is not None) != 1:
         raise UsageError("Choose the pages with one of --page, --url-prefix, --query and --from.")
+    if keep and (pages or edit is Edit.REMOVE):
+        raise UsageError("--keep saves a --url-prefix or a --query that gives labels.")
     missing = []
     if pages:
         found = store.catalog.pages.find(pages)
@@ -59,20 +65,25 @@ def label(
         origin, rule = Origin.PAGE, pages[0] if len(pages) == 1 else f"{len(pages)} pages"
     elif not (url_prefix or query or "").strip():
         raise UsageError("The prefix or query is empty, and would choose every page.")
-    elif url_prefix:
-        keys, origin, rule = _under(store, url_prefix), Origin.PREFIX, f"prefix {url_prefix}"
     else:
-        from pagekin.browse.search import matching_keys  # slow to import
-
-        keys, origin, rule = matching_keys(store, query or "").tolist(), Origin.QUERY, f"query {query}"
+        keys = matching(store, url_prefix, query)
+        origin, rule = (
+            (Origin.PREFIX, f"prefix {url_prefix}") if url_prefix else (Origin.QUERY, f"query {query}")
+        )
     what = "none of these" if edit is Edit.NONE else ", ".join(names) or "all labels"
     note = f"{'remove ' * (edit is Edit.REMOVE)}{what}: {rule}"
     edit = Edit.REPLACE if edit is Edit.REMOVE and not names else edit
     wanted = [
         Labelling(key, names, origin, note if origin.is_bulk else "", edit) for key in dict.fromkeys(keys)
     ]
-    result = write_labels(store, wanted, note, force, dry_run)
-    result.unmatched_rows = missing if keys or pages else [rule]
+    with store.catalog.db.write():
+        result = write_labels(store, wanted, note, force, dry_run)
+        if keep and not dry_run:
+            result.rule = result.batch = result.batch or store.catalog.labels.write([], note)
+            store.catalog.rules.keep(
+                result.batch, url_prefix or query or "", Labelling(0, names, origin, edit=edit)
+            )
+    result.unmatched_rows = missing if keys or pages or keep else [rule]
     result.unmatched = len(result.unmatched_rows)
     return result
 
@@ -82,14 +93,32 @@ def label_from(
 ) -> LabelResult:
     """Several rows for one page give it several labels. A row without a label changes nothing."""
     skips: list[Skip] = []
-    rows: list[tuple[str, str, RecordLabels, str]] = []
+    rows: dict[str, list[Row]] = {}
     for item in items:
         if isinstance(item, Skip):
             skips.append(item)
-        elif own := RecordLabels(none=True) if edit is Edit.NONE else item.record_labels:
-            rows.append((item.page.id, item.page.url, own, item.place))
+            continue
+        for scheme, own in (
+            {"": RecordLabels(none=True)} if edit is Edit.NONE else item.labels_by_scheme
+        ).items():
+            rows.setdefault(scheme or store.scheme, []).append((item.page.id, item.page.url, own, item.place))
     if not rows and not skips:
         raise InputError(f"No row of {note} has a label. Name the column with --label-column.")
+    total = LabelResult(skips=skips, dry_run=dry_run)
+    for scheme in sorted(rows, key=store.scheme.__eq__):  # the command's own batch is the one reported
+        result = _label_rows(store.in_scheme(scheme, create=True), rows[scheme], edit, note, force, dry_run)
+        for name in ("labelled", "unchanged", "protected", "skips"):
+            setattr(total, name, getattr(total, name) + getattr(result, name))
+        total.unmatched_rows = list(dict.fromkeys(total.unmatched_rows + result.unmatched_rows))
+        total.examples, total.batch = result.examples or total.examples, result.batch or total.batch
+    total.unmatched = len(total.unmatched_rows)
+    return total
+
+
+def _label_rows(
+    store: Store, rows: list[Row], edit: Edit, note: str, force: bool, dry_run: bool
+) -> LabelResult:
+    skips = []
     catalog = store.catalog
     found = catalog.pages.find([reference for row in rows for reference in row[:2] if reference])
     wanted: dict[int, tuple[str, ...]] = {}
@@ -107,7 +136,7 @@ def label_from(
     edited = [Labelling(key, own, Origin.FILE, "", edit if own else Edit.NONE) for key, own in wanted.items()]
     exported = {key: own for key, own in exported.items() if key not in wanted}
     result = write_labels(store, edited, note, force, dry_run, exported)
-    result.unmatched, result.unmatched_rows = len(unmatched), unmatched
+    result.unmatched_rows = unmatched
     result.skips += skips
     return result
 
@@ -152,16 +181,3 @@ def _changes_nothing(new: Labelling, old: Labelling) -> bool:
     before = tuple(map(folded, old.labels))
     after = new.edit.applied(before, tuple(map(folded, new.labels)))
     return set(after) == set(before) and (new.edit is Edit.REMOVE or new.none == old.none)
-
-
-def _under(store: Store, prefix: str) -> list[int]:
-    """A prefix that ends in a slash, or is only a host, covers whole path segments alone."""
-    start = loose_url(prefix)
-    whole = prefix.endswith("/") or "/" not in start
-    keys = [
-        key
-        for key, url in store.catalog.pages.urls()
-        if (own := loose_url(url)).startswith(start)
-        and not (whole and own[len(start) :][:1] not in ("", "/", "?"))
-    ]
-    return keys + store.catalog.pages.without_url_under(prefix)

@@ -1,6 +1,6 @@
 """`classify`: answers, with their reasons, for new pages and for stored ones."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -33,6 +33,11 @@ class Classified:
     explanation: Explanation | None = None
 
 
+@dataclass(slots=True)
+class InSchemes(Classified):
+    schemes: dict[str, Classified] = field(default_factory=dict)
+
+
 @dataclass(frozen=True)
 class ClassifyOptions:
     exact: bool = False
@@ -52,11 +57,45 @@ def classify(
     catalog: Catalog | None = None,
 ) -> Iterator[Classified]:
     """In input order. With a catalog, explanations also give their neighbours' ids and titles."""
+    for counts, pages in _counted(predictor, items, on_skip, workers):
+        yield from _classify_counts(predictor, counts, pages, options, catalog)
+
+
+def classify_in_schemes(
+    schemes: Mapping[Store, ClassifyOptions],
+    items: Iterable[Record | Skip],
+    on_skip: Callable[[Skip], None],
+    workers: Workers,
+) -> Iterator[Classified]:
+    """Pages are parsed and counted once. An answer is the first scheme's, and holds all if there are more."""
+    predictors = {store: load_predictor(store) for store in schemes}
+
+    def answers() -> Iterator[Classified]:
+        names = [store.scheme for store in schemes]
+        for counts, pages in _counted(next(iter(predictors.values())), items, on_skip, workers):
+            each = [
+                _classify_counts(predictors[own], counts, pages, schemes[own], own.catalog) for own in schemes
+            ]
+            if len(each) == 1:
+                yield from each[0]
+                continue
+            for page in zip(*each, strict=True):
+                yield InSchemes(
+                    **{name: getattr(page[0], name) for name in Classified.__dataclass_fields__},
+                    schemes=dict(zip(names, page, strict=True)),
+                )
+
+    return answers()  # so that a missing model is an error now, and not at the first answer
+
+
+def _counted(
+    predictor: Predictor, items: Iterable[Record | Skip], on_skip: Callable[[Skip], None], workers: Workers
+) -> Iterator[tuple[TermCounts, list[tuple[str, str, tuple[str, ...]]]]]:
     task = partial(analyse_block, predictor.model.analysis)
     for pages, segment, skips in workers.map(task, in_blocks(items, record_size)):
         for skip in skips:
             on_skip(skip)
-        yield from _classify_counts(predictor, segment_counts(segment), pages, options, catalog)
+        yield segment_counts(segment), pages
 
 
 def explain_stored(store: Store, reference: str) -> Classified:

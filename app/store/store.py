@@ -1,5 +1,6 @@
 """A collection's folder: its catalog, and the index that follows it."""
 
+import copy
 import logging
 import re
 import tempfile
@@ -13,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pagekin.core.errors import BusyError, DamagedError, NotFoundError, UsageError
+from pagekin.core.schemes import DEFAULT_SCHEME, scheme_name
 from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.catalog.catalog import Catalog
 from pagekin.indexer.catalog.connections import is_writable
@@ -31,10 +33,14 @@ _OWN_NAMES = re.compile(r"(index|models)(\.lock|\.holder)?|catalog\.(sqlite|part
 
 
 class Store:
+    """The pages, and one scheme's labels, models and runs."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.index_folder, self.models_folder = path / "index", path / "models"
         self._catalog = Catalog(Database(path / CATALOG))
+        self.scheme = DEFAULT_SCHEME
+        self._views: dict[str, Store] = {self.scheme: self}  # shared by the stores of all schemes
         self._is_current, self._upgrading = False, threading.Lock()
         self._snapshots = SnapshotReader(self.index_folder)
         self._remembered: dict[str, tuple[Any, Any]] = {}
@@ -82,16 +88,36 @@ class Store:
         )
         self._copy = tempfile.TemporaryDirectory(prefix="pagekin-", ignore_cleanup_errors=True)
         folder = Path(self._copy.name)
-        with closing(db), closing(Database(folder / CATALOG)) as copy:
-            db.copy_to(copy.path)
-            migrate(copy, models, folder)
-        self._catalog, self.models_folder = Catalog(Database(copy.path, read_only=True)), folder
+        with closing(db), closing(Database(folder / CATALOG)) as own:
+            db.copy_to(own.path)
+            migrate(own, models, folder)
+        self._catalog, self.models_folder = Catalog(Database(own.path, read_only=True)), folder
         return None
+
+    def in_scheme(self, name: str, create: bool = False) -> "Store":
+        """The same folder as another scheme sees it."""
+        if (name := scheme_name(name)) == DEFAULT_SCHEME:
+            return self._views[name]
+        known = self.catalog.scheme_keys()
+        if name not in known and not create:
+            raise NotFoundError(f"{self.path} has no scheme {name!r}, only: {', '.join(known)}.")
+        return self._view(name, known.get(name) or self.catalog.add_scheme(name))
+
+    def schemes(self) -> "dict[str, Store]":
+        return {name: self._view(name, key) for name, key in self.catalog.scheme_keys().items()}
+
+    def _view(self, name: str, key: int) -> "Store":
+        if name not in self._views:
+            view = copy.copy(self)
+            view.scheme, view._catalog, view._remembered = name, Catalog(self._catalog.db, key), {}
+            self._views.setdefault(name, view)
+        return self._views[name]
 
     def close(self) -> None:
         self._catalog.db.close()
-        self._snapshots = SnapshotReader(self.index_folder)
-        self._remembered.clear()
+        snapshots = SnapshotReader(self.index_folder)
+        for view in self._views.values():
+            view._snapshots, view._remembered = snapshots, {}
 
     def create(self, analysis: Analysis) -> None:
         """Makes the collection, unless it is there."""

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from pagekin.admin.info import Health, Info
 from pagekin.browse.changes import Deleted
-from pagekin.browse.export import PageWithTimes, StoredPage
+from pagekin.browse.export import PageWithTimes, StoredPage, as_record
 from pagekin.core.errors import UsageError
 from pagekin.indexer.catalog.labels import Batch
 from pagekin.indexer.search.results import Results
@@ -67,7 +67,7 @@ def classify(
 @router.get("/page", response_model=PageWithTimes)
 def page(collection: Served, id: Annotated[str, Query(description="The page's id or URL.")]) -> Response:
     """A stored page, with its given labels and its prediction."""
-    return json(collection.page(id))
+    return json(as_record(collection.page(id)))
 
 
 @router.get("/changes", response_class=JsonLines, responses={200: {"model": StoredPage | Deleted}})
@@ -76,7 +76,10 @@ def changes(
 ) -> Response:
     """JSON Lines of the pages that have changed or gone. The header X-Pagekin-Cursor has the next cursor."""
     cursor = collection.cursor
-    lines = (orjson.dumps(change, option=orjson.OPT_APPEND_NEWLINE) for change in collection.changes(since))
+    lines = (
+        orjson.dumps(as_record(change), option=orjson.OPT_APPEND_NEWLINE)
+        for change in collection.changes(since)
+    )
     return JsonLines(
         map(b"".join, in_blocks(lines, len)),
         headers={"X-Pagekin-Cursor": str(cursor)},

@@ -187,9 +187,10 @@ def _record(table: Table, row: Row, source: Source) -> Record | None:
     for text in texts:
         check_legible(text)
     values = row.cells + [None] * (width - len(texts))
-    for name in ("id", "url", "labels", "date", "meta"):
-        if (column := columns.fields.get(name, width)) < min(width, len(texts)):
-            values[column] = _value(name, texts[column], options)
+    for name, column in columns.fields.items():
+        kind = name.partition(":")[0]
+        if kind in ("id", "url", "labels", "date", "meta") and column < min(width, len(texts)):
+            values[column] = _value(kind, texts[column], options)
     filled = tuple((name, column) for name, column in columns.others if values[column] not in (None, ""))
     record = record_by_columns(ColumnMap(columns.fields, filled), values, row.place, source.origin, options)
     record.is_row = True

@@ -12,7 +12,6 @@ from pagekin.core.errors import BusyError, DamagedError, PagekinError
 from pagekin.indexer.catalog.connections import Connections
 
 FORMAT = 2
-DEFAULT_SCHEME = 1
 _SIGNS_OF_DAMAGE = ("no such table", "Could not decode")  # these have no error code of their own
 
 

@@ -83,6 +83,10 @@ class Batch:
     pages: int
 
 
+def _bulk(group: str) -> int:
+    return digest(group.encode(errors="replace")) if group else 0
+
+
 class Labels:
     def __init__(self, scheme: Scheme, categories: Categories) -> None:
         self.scheme, self.db, self.categories = scheme, scheme.db, categories
@@ -187,7 +191,7 @@ class Labels:
                     edit,
                     *sets(before.get(page, NO_LABELS), edit, labels),
                     origin,
-                    digest(group.encode(errors="replace")) if group else 0,
+                    _bulk(group),
                     imported,
                 )
                 for page, labels, origin, group, edit, imported in labellings
@@ -198,6 +202,20 @@ class Labels:
             ChangeLog(self.db).note([own.page for own in labellings], relabelled=True)
         assert batch is not None
         return batch
+
+    def extend(
+        self, batch: int, pages: list[int], origin: int, edit: int, stated: int, group: str
+    ) -> list[int]:
+        """Makes an earlier batch's edit to those of these pages that it lacks, and gives them."""
+        with self.categories.changing():
+            rows = self.scheme.execute(
+                "INSERT OR IGNORE INTO label_history SELECT ?1, key, ?3, ?4, ?5, ?5, ?6, ?7, 0, 0"
+                " FROM live_pages WHERE key IN (SELECT value FROM json_each(?2)) RETURNING page",
+                *(as_list(pages), batch, edit, stated, origin, _bulk(group)),
+            )
+            self._replay(pages := [page for (page,) in rows])
+            ChangeLog(self.db).note(pages, relabelled=True)
+        return pages
 
     def confirm(self, pages: Any) -> None:
         with self.db.write():

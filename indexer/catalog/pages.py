@@ -112,12 +112,9 @@ class Pages:
             return keys[0]
         raise NotFoundError(f"No page has the id or URL {reference!r}. `pagekin search` lists ids.")
 
-    def urls(self) -> Iterator[tuple[int, str]]:
-        return self.db.execute("SELECT key, url FROM live_pages WHERE url != ''")
-
-    def without_url_under(self, prefix: str) -> list[int]:
-        sql = "SELECT key FROM live_pages WHERE url = '' AND id >= ?1 AND id < ?1 || char(0x10FFFF)"
-        return [key for (key,) in self.db.execute(sql, prefix)]
+    def addresses(self, since: int) -> Iterator[tuple[int, str, str]]:
+        """The key, URL and id of each page stored after a version."""
+        return self.db.execute("SELECT key, url, id FROM live_pages WHERE version > ?", since)
 
     def keys(self) -> np.ndarray:
         return np.fromiter(

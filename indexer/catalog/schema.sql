@@ -71,6 +71,7 @@ CREATE TABLE batches (
     note TEXT NOT NULL,
     created TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
 );
+CREATE INDEX scheme_batches ON batches (scheme);
 -- The newest row of a page counts.
 CREATE TABLE label_history (
     scheme INTEGER NOT NULL DEFAULT 1,

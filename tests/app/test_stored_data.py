@@ -9,7 +9,6 @@ import threading
 import pytest
 
 from pagekin import Collection, PagekinError
-from pagekin.indexer.catalog.labels import Labelling, Origin
 from support.operating import read_only, record, trained  # noqa: F401
 from support.sites import Reply, page, redirect, serve, tree  # noqa: F401
 from support.topics import pagekin, pagekin_json
@@ -233,16 +232,3 @@ def test_a_read_only_collection_searches_and_classifies(trained):  # noqa: F811
     assert (
         "permissions" in pagekin("label", trained.path, "x", "--page", "p1", prefix=prefix, status=1).stderr
     )
-
-
-def test_schemes_share_pages_and_nothing_else(trained):  # noqa: F811
-    trained.reclassify()
-    first = trained.store.catalog
-    first.db.execute("INSERT INTO schemes (name) VALUES ('kind')")
-    second, key = first.schemes()["kind"], first.pages.key_of("p300")
-    second.labels.write([Labelling(key, ("FOOD",), Origin.PAGE)], "in the second")
-    assert (second.models.current_key, second.runs.all(), len(second.labels.given().pages)) == (None, {}, 1)
-    assert second.labels.of([key])[key].labels == ("FOOD",) and not trained.page("p300").labels
-    assert second.models.prune() and trained.batches()[0].note == "add" and trained.check().ok
-    with pytest.raises(PagekinError, match="have labels"):
-        trained.remove("p300")

@@ -178,7 +178,7 @@ class Crawler:
 
     def labels(self):
         catalog = self.store.catalog
-        urls = dict(catalog.pages.urls())
+        urls = {key: url for key, url, _ in catalog.pages.addresses(0)}
         return {_path(urls[key]): given.labels for key, given in catalog.labels.of(urls).items()}
 
 
