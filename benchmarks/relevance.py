@@ -5,6 +5,9 @@ was tuned on. tantivy gets the same words, title and text in one field, joined b
 
 The time is that of the top 10 with category counts, on one thread, for queries that are already parsed.
 pagekin's includes choosing between full and partial matches, and looking for typos.
+
+`python -m benchmarks.relevance FOLDER` measures anchor text on PostgreSQL's HTML manual. The queries are the
+entries of its back-of-book index, whose own page is left out of the collection.
 """
 
 import lzma
@@ -12,12 +15,15 @@ import math
 import random
 import statistics
 import string
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import orjson
 import tantivy
+from lxml import html
 
 from benchmarks import datasets
 from benchmarks.report import Row, seconds
@@ -25,6 +31,7 @@ from pagekin import Collection
 from pagekin.browse.search import parse_query, viewing
 from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.analysis.words import words_for
+from pagekin.indexer.search import anchors
 
 _COUNTS = {"category": {"terms": {"field": "category", "size": 100}}}
 _PASSES = 5
@@ -43,7 +50,8 @@ def run(data: Path) -> Iterator[Row]:
             yield typos(collection, queries)
         yield nonsense(name, collection)
     pages += datasets.pages(data, "sogou", "train")
-    collection.add(datasets.half(data, "sogou", "train"))
+    collection = Collection(datasets.scratch())
+    collection.add(pages)
     peer = Peer(pages)
     yield from quality("cmrc among sogou's training half", collection, peer, queries, "no lower than tantivy")
     yield speed(collection, peer, [judged["query"] for judged in queries[1::4]])
@@ -131,6 +139,41 @@ def speed(collection: Collection, peer: "Peer", texts: Sequence[str]) -> Row:
     )
 
 
+def manual(folder: Path) -> Row:
+    book_index = folder / "bookindex.html"
+    site, files = "http://localhost/", sorted(set(folder.glob("*.html")) - {book_index})
+    collection = Collection(datasets.scratch())
+    collection.add([{"url": site + file.name, "html": file.read_text("utf-8")} for file in files])
+    queries = []
+    for entry in html.parse(book_index).iter("dt"):
+        above = [group.getprevious() for group in entry.iterancestors("dd")]
+        targets = {
+            site + link.get("href").partition("#")[0]: 1 for link in entry.findall("a[@class='indexterm']")
+        }
+        if targets:
+            queries.append(
+                {"query": " ".join(own.text or "" for own in [*reversed(above), entry]), "relevant": targets}
+            )
+
+    def score(match: str = "auto") -> str:
+        found = (
+            collection.search(judged["query"], match=match, plain=True, snippets=False)
+            for judged in queries[1::2]
+        )
+        scores = (
+            ndcg([hit.id for hit in own.hits], judged)
+            for own, judged in zip(found, queries[1::2], strict=True)
+        )
+        return f"{statistics.fmean(scores):.3f}"
+
+    with mock.patch.object(anchors, "ANCHOR_WEIGHT", 0):
+        without = score()
+    return Row(
+        f"nDCG@10 on PostgreSQL's manual, for {len(queries[1::2]):,} odd entries of its index",
+        f"{score()}; {without} without anchor text; {score('all')} with `--match all`",
+    )
+
+
 def ndcg(ids: Sequence[str], judged: Judged) -> float:
     def gain(grades: Sequence[int]) -> float:
         return sum(grade / math.log2(place + 2) for place, grade in enumerate(grades[:10]))
@@ -170,3 +213,7 @@ class Peer:
 def _read(data: Path, name: str, part: str) -> list[dict[str, Any]]:
     with lzma.open(data / "search" / name / f"{part}.jsonl.xz") as lines:
         return list(map(orjson.loads, lines))
+
+
+if __name__ == "__main__":
+    print(*manual(Path(sys.argv[1]))[:2], sep=": ")

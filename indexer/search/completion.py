@@ -1,7 +1,7 @@
 """Finishes a query's last word with the words of the collection."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -42,8 +42,18 @@ def completions(view: View, text: str, limit: int) -> list[Completion]:
                     pages = int(np.count_nonzero(allowed.take(_rows_with(view, fold(head) + word))))
                 if pages:
                     in_a_row[whole] = max(pages, in_a_row.get(whole, 0))
-    ranked = sorted((in_a_row or anywhere).items(), key=lambda item: (-item[1], item[0]))
-    return [Completion(*item) for item in ranked[:limit]]
+    found = in_a_row or anywhere
+    ranked = sorted(found, key=lambda whole: (-found[whole], whole))
+    finished = (whole for whole in ranked if not (typed[-1].is_han and _nearly_always_goes_on(whole, found)))
+    return [Completion(whole, found[whole]) for whole in islice(finished, limit)]
+
+
+def _nearly_always_goes_on(text: str, found: dict[str, int]) -> bool:
+    """As 中华人民共和 does. Nothing marks where a Chinese word ends."""
+    return any(
+        pages >= 0.9 * found[text] and other != text and other.startswith(text)
+        for other, pages in found.items()
+    )
 
 
 def _starts(typed: list[Word]) -> Iterator[int]:

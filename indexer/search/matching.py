@@ -29,6 +29,7 @@ MOST_PARTIAL, MOST_PARTIAL_SHARE = 100, 0.05  # the share is of the collection, 
 FULL_MATCH_BOOST = 1.1
 _EXPECTED_FEW = 3  # full matches, if the words were independent
 RERANKED = 30  # the best pages, which alone gain from nearness and anchor texts
+_STRAYS_A_WORD = 4  # from so many stray characters for each word that is found, a query is nonsense
 _AHEAD = 1.001  # so that rounding never ties a full match with a partial one
 
 
@@ -149,8 +150,8 @@ class Matcher:
             for n, word in enumerate(words)
             if not word.is_han or len(word.text) > 1 or edges.count(word.start) + edges.count(word.end) == 2
         ]
-        if any(evidence.terms.sizes[n] for n in solid):
-            return True
+        if found := sum(evidence.terms.sizes[n] > 0 for n in solid):
+            return len(words) - len(solid) < _STRAYS_A_WORD * found
         # Two characters that are no word of the collection still touch somewhere by chance.
         rest = [
             words[n] for n in solid if not words[n].is_han or len(words[n].text) != 2 or words[n].alternatives

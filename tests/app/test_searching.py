@@ -139,7 +139,7 @@ def test_the_screen_shows_corrections_and_keeps_options(collection):
     client = TestClient(create_app(collection), base_url="http://localhost:8000")
     screen = html.fromstring(client.get("/search?q=vacum+pump&plain=true&after=2020").text)
     assert "vacuum pump" in screen.get_element_by_id("corrected").text_content()
-    assert "only some" in screen.get_element_by_id("relaxed").text_content()
+    assert "No page holds every word" in screen.get_element_by_id("relaxed").text_content()
     for form in screen.forms:
         assert {("plain", "true"), ("after", "2020")} <= set(form.form_values())
 

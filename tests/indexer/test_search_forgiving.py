@@ -11,7 +11,7 @@ from pagekin.core.errors import InputError
 from pagekin.core.page import Page, Record
 from pagekin.indexer.search.vocabulary import LatinWords
 from pagekin.store.store import Store
-from support.searching import ids, make_store, remove
+from support.searching import ids, make_store, put, remove
 
 MAIL, CROP, NOVA = "邮件服务器的搭建与配置", "剪裁图像", "星河Nova12手机"
 RISE, SHARES, TRADE = "股市上涨", "A股股市", "IT行业的前景"
@@ -133,7 +133,7 @@ def test_what_is_found_quoted_excluded_or_short_is_not_corrected(store, query):
 
 @pytest.mark.parametrize(
     "query",
-    ["xqzzkv wprtln", "xqzzkv wprtln vacum", "鑫燚龘犇", "鑫金燚龘犇", "site:a.com xqzzkv", "xqzzkv -oil"],
+    ["xqzzkv wprtln", "xqzzkv wprtln vacum", "鑫燚龘犇", "菣睺埓嚝股票", "鑫金燚龘犇", "site:a.com xqzzkv", "xqzzkv -oil"],
 )
 def test_nonsense_finds_nothing(store, query):
     found = search(store, query)
@@ -370,6 +370,8 @@ def test_a_completion_typed_in_one_run_prefers_words_that_follow_the_run(tmp_pat
     assert [found.text for found in complete(store, "pg_st")] == ["pg_stat"]
     assert [found.text for found in complete(store, "pg st")] == ["pg string", "pg stat"]
     assert [found.text for found in complete(store, "pg_str")] == ["pg_string"]
+    put(store, ["中华人民共和国", "走向共和"])
+    assert [found.text for found in complete(store, "中华人民共")] == ["中华人民共和国"]
 
 
 @pytest.mark.parametrize(
