@@ -21,13 +21,17 @@ def rows_with_all(evaluation: Evaluation, words: Sequence[Word], terms: Terms, p
     scorer = evaluation.scorer
     # A single character is slowest to find inside other words, so it comes last.
     order = sorted(range(len(words)), key=lambda n: (len(words[n].text) == 1, terms.sizes[n]))
+    # The candidates for a Chinese word of three characters or more may hold only a part of it.
+    is_long = words[order[0]].is_han and len(words[order[0]].text) > 2
+    to_check = order[1:] + order[:1] if is_long else order[1:]
     found = [np.empty(0, np.intp)]
     for number, first_row in enumerate(scorer.first_rows[:-1]):
         search = _SegmentSearch(evaluation, number, words, terms, pairs)
         pages = search.candidates(order[0])
-        for n in order:
-            if len(pages):
-                pages = search.holding(n, pages)
+        for n in to_check:
+            if not len(pages):
+                break
+            pages = search.holding(n, pages)
         if len(pages):
             found.append(pages.astype(np.intp) + first_row)
     return found[-1] if len(found) <= 2 else np.concatenate(found)
@@ -62,13 +66,14 @@ class _SegmentSearch:
         kept, lacking = (pages[:0], pages) if held is None else (pages[held], pages[~held])
         if not self._words[n].is_han:
             return kept
-        for places in self._pair_places(n):
+        for places in (pairs := self._pair_places(n)):
             starts, ends = places.searchsorted(self._segment.position_bounds(lacking))
             if not len(lacking := lacking[ends > starts]):
                 return kept
-        if len(self._words[n].text) != 2 or not self._pair_places(n):
-            lacking = np.intersect1d(lacking, self._inside(n, lacking))
-        return union([kept, lacking])
+        if len(self._words[n].text) != 2 or not pairs:
+            inside = set(self._inside(n, lacking).tolist())
+            lacking = lacking[[page in inside for page in lacking.tolist()]]
+        return pages if len(kept) + len(lacking) == len(pages) else union([kept, lacking])
 
     def _term_pages(self, n: int) -> list[np.ndarray]:
         terms = self._terms

@@ -27,7 +27,7 @@ WEAKEST_SHARE = 0.3  # of the best score, under which a partial match is not lis
 MOST_PARTIAL, MOST_PARTIAL_SHARE = 100, 0.05  # the share is of the collection, and allows at least ENOUGH
 # Full matches come first, except for a question: long pages often hold all its words by chance.
 FULL_MATCH_BOOST = 1.1
-_EXPECTED_FEW = 3  # full matches, if the words were independent
+_EXPECTED_FEW = 5  # full matches, if the words were independent
 RERANKED = 30  # the best pages, which alone gain from nearness and anchor texts
 _STRAYS_A_WORD = 4  # from so many stray characters for each word that is found, a query is nonsense
 _AHEAD = 1.001  # so that rounding never ties a full match with a partial one
@@ -77,12 +77,13 @@ class Matcher:
         words, size = query.distinct_words, self._scorer.size
         if (
             len(words) + query.is_question < 3
-            or query.required != EVERYTHING
             or not all(word.is_indexed and not word.alternatives for word in words)
             or size * math.prod(pages / size for pages in evidence.terms.sizes[: len(words)]) > _EXPECTED_FEW
         ):
             return None
         rows = rows_with_all(self._evaluation, words, evidence.terms, evidence.pairs)
+        if len(rows) and query.required != EVERYTHING:
+            rows = rows[self._evaluation.scores(query.required).take(rows) > 0]
         if len(self._scorer.deleted):
             rows = rows[self._scorer.is_live.take(rows)]
         return rows if len(rows) < ENOUGH else None

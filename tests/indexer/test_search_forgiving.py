@@ -133,7 +133,15 @@ def test_what_is_found_quoted_excluded_or_short_is_not_corrected(store, query):
 
 @pytest.mark.parametrize(
     "query",
-    ["xqzzkv wprtln", "xqzzkv wprtln vacum", "鑫燚龘犇", "菣睺埓嚝股票", "鑫金燚龘犇", "site:a.com xqzzkv", "xqzzkv -oil"],
+    [
+        "xqzzkv wprtln",
+        "xqzzkv wprtln vacum",
+        "鑫燚龘犇",
+        "菣睺埓嚝股票",
+        "鑫金燚龘犇",
+        "site:a.com xqzzkv",
+        "xqzzkv -oil",
+    ],
 )
 def test_nonsense_finds_nothing(store, query):
     found = search(store, query)

@@ -151,3 +151,11 @@ def test_keywords_list_full_matches_first_and_count_what_they_list(store, words)
     assert partial == sorted(partial) and found.relaxed == any(partial)
     assert found.total == len(found.hits) == found.facets["category"].get("unknown", 0)
     assert found.facets["site"].get("other.org", 0) == sum("other.org" in hit.url for hit in found.hits)
+
+
+@given(queries, st.sampled_from(["-熊猫", "site:example.com", '"电脑"', "title:red"]))
+def test_a_condition_binds_every_listed_page(store, words, condition):
+    query = f"{' '.join(words)} {condition}"
+    hits = search(store, query, limit=100, fold=False, snippets=False).hits
+    assert {hit.id for hit in hits} <= set(ids(store, condition, snippets=False))
+    assert {hit.id for hit in hits if not hit.partial} == set(ids(store, query, match="all", snippets=False))
