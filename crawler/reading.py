@@ -80,7 +80,7 @@ def _follow_refresh(outcome: Outcome, parsed: Parsed, header: str) -> list[str]:
     """Makes the outcome a redirect, or else gives the refresh's target as one more link."""
     url = outcome.visit.url
     address, seconds = read_refresh(header) if header else (parsed.refresh, parsed.refresh_seconds)
-    target = normalise_url(join_url(url, address))
+    target = normalise_url(join_url(url, address)) if address else url
     if target == url or not is_url(target) or seconds > _FOLLOWED_SECONDS:
         return []
     if seconds > _REDIRECT_SECONDS or len(parsed.text) >= STUB_CHARS:

@@ -9,7 +9,7 @@ from lxml import etree
 
 from pagekin.crawler.html import boilerplate
 from pagekin.crawler.html.boilerplate import ASIDE, COMMENTS, HIDDEN, NAME_CHARS, PLAIN, Pruner
-from pagekin.crawler.html.text import keep_indents, squeeze
+from pagekin.crawler.html.text import all_text, keep_indents, squeeze
 from pagekin.crawler.html.tree import Element
 
 HEADINGS = frozenset(["h1", "h2", "h3", "h4", "h5", "h6"])
@@ -24,6 +24,7 @@ _BLOCKS = HEADINGS.union(
     ["p", "ul", "ol", "li", "dl", "dt", "dd", "tr", "th", "blockquote", "figure", "figcaption", "address"],
     ["caption", "details", "summary", "fieldset", "legend", "menu", "dir", "dialog", "noscript"],
 )
+_NOT_PLAIN_TEXT = (*_BLOCKS, "a", "br", "hr")
 _TITLES = HEADINGS | {"dt"}
 _CELL_BYTES = 300
 _PROSE_BYTES = 80
@@ -105,7 +106,11 @@ class Rendering:
                         len(self.lines),
                         block.is_preformatted or tag in _PREFORMATTED,
                     )
-                text = element.text
+                if tag == "pre" and next(element.iterdescendants(_NOT_PLAIN_TEXT), None) is None:
+                    text = all_text(element)  # highlighted code has an element for each word
+                    walk.skip_subtree()
+                else:
+                    text = element.text
             else:
                 if element is block.element:
                     if pieces:

@@ -75,7 +75,8 @@ def find_links(root: Element, resolver: Resolver) -> list[Link]:
         tag = element.tag
         address = element.get("src" if tag.endswith("frame") else "href")
         if address is not None and "nofollow" not in element.get("rel", "").lower():
-            written[address.partition("#")[0], _anchor_text(element) if tag[0] == "a" else ""] = None
+            address = address.partition("#")[0]
+            written[address, _anchor_text(element) if address and tag[0] == "a" else ""] = None
     urls = {address: resolver.resolve(address) for address in {address for address, _ in written}}
     return list({(url, text): None for address, text in written if (url := urls[address])})
 

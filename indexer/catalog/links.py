@@ -173,6 +173,7 @@ def _anchor(link: Link) -> Anchor:
     return _target(url), xxh3_64_intdigest(text.encode()) >> 33, text
 
 
+@lru_cache(maxsize=1 << 14)
 def _target(address: str) -> int:
     """The same for the spellings of an address that servers redirect between, such as http and https."""
     if is_url(address):
