@@ -121,8 +121,6 @@ def read_training_set(store: Store, settings: Settings | None = None) -> Trainin
             " Many were chosen by `review` and are no random sample, so the rest of the collection may score"
             " higher or lower. `pagekin review --random 50` measures it."
         )
-    if pool and pool.links is not None:
-        scope += " Links may have helped, so pages from outside the collection may score lower."
     by_name = [name for name, size in zip(classes, targets.sum(axis=0), strict=True) if not size]
     if by_name:
         scope += f" It says nothing of the categories that have no labelled page, such as {by_name[0]!r}."

@@ -14,7 +14,6 @@ from pagekin.indexer.analysis.terms import fields_of
 from pagekin.indexer.index.counts import TermCounts
 from pagekin.indexer.ragged import locate, union
 
-_COST = 1.5
 _PAGES_FOR_LIKENESS = 400
 
 
@@ -29,7 +28,7 @@ class Student:
     def of(
         cls, teacher: Teacher, soft: np.ndarray, examples: Examples, pool: Pool, own: Vectoriser
     ) -> "Student":
-        """`own` is the vectoriser of the labelled pages. A held-out example has no target."""
+        """`own` is the vectoriser of the labelled pages. A held-out example has no target, and is left out."""
         vectoriser = _widened(own, teacher.vectoriser.keys)
         vectors = sparse.vstack(
             [vectoriser.transform(part.counts) for part in (examples, pool)], format="csr"
@@ -41,8 +40,8 @@ class Student:
         )
         vectors.data *= scales[vectors.indices]
         length = np.sqrt(vectors.data @ vectors.data / vectors.shape[0]) + np.float32(1e-9)
-        importance = np.r_[np.where(examples.targets.any(axis=1), LABEL_WEIGHT, 1), np.ones(len(pool))]
-        weights = fit_ridge(vectors, soft - 1 / soft.shape[1], _COST * importance / length**2)
+        importance = np.r_[LABEL_WEIGHT * examples.targets.any(axis=1), np.ones(len(pool))]
+        weights = fit_ridge(vectors, soft - 1 / soft.shape[1], importance / length**2)
         return cls(vectoriser, weights * scales[:, None], soft[len(examples) :], likeness)
 
     def scores(self, counts: TermCounts) -> np.ndarray:

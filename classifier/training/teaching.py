@@ -65,7 +65,7 @@ class Teaching:
         )
 
     def cross_validate(self, held: HeldOut, settings: Settings, step: Callable[[], None]) -> HeldOut:
-        """Adds the scores of students to which the held-out pages were unlabelled pages like any other."""
+        """Adds the scores of students that saw neither the held-out pages nor, through the teacher, their labels."""
         examples, named = self.examples, self.teacher.name_seeds.any(axis=0)
         scores = np.zeros(examples.targets.shape, np.float32)
         near, learnable = np.zeros(len(examples), np.float32), np.zeros(len(examples), bool)
