@@ -9,6 +9,9 @@ from pathlib import Path
 NAMES = (
     "knn",
     "accuracy",
+    "few_labels",
+    "documentation",
+    "training_time",
     "confidence",
     "pipeline",
     "commands",

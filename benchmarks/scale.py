@@ -102,7 +102,7 @@ def _sentences(data: Path) -> tuple[dict[str, list[str]], list[tuple[str, int]]]
 
 
 @contextmanager
-def _cores(count: int) -> Iterator[None]:
+def on_cores(count: int) -> Iterator[None]:
     usable = os.sched_getaffinity(0)
     os.sched_setaffinity(0, sorted(usable)[:count])
     try:
@@ -124,7 +124,7 @@ def _against_scikit_learn(data: Path, path: str) -> Row:
         count = own.add(half(data, "sogou", "test"), ignore_labels=True).added
     found = peers.vectors(data, "sogou")
     peer = peers.brute_force_knn(found.train, found.train_labels)
-    with _cores(1):
+    with on_cores(1):
         ours = _reclassifying(path, 4) / count
         theirs = seconds(lambda: peer.predict(found.test[:_PEER_SAMPLE])) / _PEER_SAMPLE
     shutil.rmtree(path)
@@ -138,9 +138,9 @@ def _against_scikit_learn(data: Path, path: str) -> Row:
 def _in_parallel(path: Path) -> Iterator[Row]:
     from distributed import LocalCluster
 
-    with _cores(1):
+    with on_cores(1):
         one = _reclassifying(path, 2)
-    with _cores(2):
+    with on_cores(2):
         two = _reclassifying(path, 2)
         quiet = {"dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
         with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", **quiet) as cluster:
@@ -154,12 +154,12 @@ def _grow(data: Path, path: Path, count: int) -> dict[str, Cost]:
     with file.open("wb") as lines:
         lines.writelines(orjson.dumps(page) + b"\n" for page in islice(mixed_pages(data, 0), count))
     os.sync()
-    adding = _cost("add", path, file)
+    adding = command_cost("add", path, file)
     file.unlink()
-    return {"add": adding, "reclassify": _cost("reclassify", path)}
+    return {"add": adding, "reclassify": command_cost("reclassify", path)}
 
 
-def _cost(*arguments: object) -> Cost:
+def command_cost(*arguments: object) -> Cost:
     start, peak = time.perf_counter(), 0
     process = psutil.Popen([sys.executable, "-m", "pagekin", *map(str, arguments)], stdout=subprocess.DEVNULL)
     while process.poll() is None:

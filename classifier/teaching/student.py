@@ -28,7 +28,7 @@ class Student:
     def of(
         cls, teacher: Teacher, soft: np.ndarray, examples: Examples, pool: Pool, own: Vectoriser
     ) -> "Student":
-        """`own` is the vectoriser of the labelled pages. A held-out example has no target, and is left out."""
+        """`own` is the labelled pages' vectoriser. A held-out example has no target, and is left out."""
         vectoriser = _widened(own, teacher.vectoriser.keys)
         vectors = sparse.vstack(
             [vectoriser.transform(part.counts) for part in (examples, pool)], format="csr"

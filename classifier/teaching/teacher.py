@@ -21,6 +21,8 @@ _MOST_TERMS, _MOST_CELLS = 250_000, 10_000_000  # the second is terms times clas
 _ROUNDS = 6
 _START_SHARE = 0.15  # of the first scores in each round's, which keeps a class from drifting off
 _LEAST_SPREAD = np.float32(0.003)  # of scores; any less is rounding, which must not be scaled up
+_GROWTH, _GROWTH_OVER_USUAL = 10.0, 4.0  # how many pages a class may take for each that its name found
+_BOUNDING_STEPS = 10
 _TEMPERATURE = 0.4
 _SIZE_POWER = 0.5  # how far a class's size in one round draws pages to it in the next
 _DENSE_SHARE, _DENSE_RIDGE = 0.6, 2.0
@@ -61,28 +63,47 @@ class Teacher:
         """A row for each page. A held-out example has no target, and is treated as a page of the pool."""
         given = np.zeros_like(self.name_seeds)
         given[: len(targets)] = targets / np.maximum(targets.sum(axis=1, keepdims=True), 1)
-        labelled = given.any(axis=1)
+        labelled, most = given.any(axis=1), self._most_pages(given.sum(axis=0) > 0)
         seeds = given + np.float32(_NAME_WORTH) * self.name_seeds
-        # A class with no seed at all, as in the fold that holds its only page, takes no part.
-        closed = np.where(seeds.any(axis=0), 0, -1e9).astype(np.float32)
-        start = _standard(
-            _TERMS_SHARE * _standard(term_votes(self.vectors, seeds)) + self._dense_scores(seeds)
-        )
-        soft = probabilities(start / _TEMPERATURE + closed, False)
+        start = _standard(_TERMS_SHARE * self._term_scores(seeds) + self._dense_scores(seeds))
+        soft = _bounded(start / _TEMPERATURE, most)
         for _ in range(_ROUNDS):
             soft[labelled] = 0
             members = soft + np.float32(LABEL_WEIGHT) * seeds
-            votes = _standard(term_votes(self.vectors, members))
+            scores = self._term_scores(members)
             if self.dense_share:
-                votes = _standard(votes + self.dense_share * self._dense_scores(members))
-            scores = _standard((1 - _START_SHARE) * votes + _START_SHARE * start)
-            sizes = np.log(soft.sum(axis=0) + 1)
-            soft = probabilities(scores / _TEMPERATURE + _SIZE_POWER * sizes + closed, False)
+                scores = _standard(scores + self.dense_share * self._dense_scores(members))
+            scores = _standard((1 - _START_SHARE) * scores + _START_SHARE * start)
+            soft = _bounded(scores / _TEMPERATURE + _SIZE_POWER * np.log(soft.sum(axis=0) + 1), most)
         soft[labelled] = given[labelled]
         return soft
 
+    def _most_pages(self, has_labels: np.ndarray) -> np.ndarray:
+        """A bound on each class's size. A name that finds far fewer pages than the others is of a rare class.
+
+        Left to itself, such a class would grow until it had taken a whole neighbouring subject. A class with
+        no seed at all, as in the fold that holds its only page, may take none.
+        """
+        pages, found = len(self.name_seeds), np.count_nonzero(self.name_seeds, axis=0)
+        usual_growth = pages / len(found) / np.median(found[found > 0]) if found.any() else 0
+        return np.where(has_labels, pages, found * max(_GROWTH, _GROWTH_OVER_USUAL * usual_growth))
+
+    def _term_scores(self, seeds: np.ndarray) -> np.ndarray:
+        return _standard(term_votes(self.vectors, seeds))
+
     def _dense_scores(self, seeds: np.ndarray) -> np.ndarray:
         return np.sum([_standard(_regress(view, seeds)) for view in self.views], axis=0)
+
+
+def _bounded(logits: np.ndarray, most: np.ndarray) -> np.ndarray:
+    """Probabilities, after lowering the logits of any class that would take more than its `most` pages."""
+    logits = np.where(most > 0, logits, np.float32(-1e9))
+    for _ in range(_BOUNDING_STEPS):
+        soft = probabilities(logits, False)
+        if not (over := soft.sum(axis=0) > 1.05 * most).any():
+            break
+        logits[:, over] += np.log(most[over] / soft.sum(axis=0)[over])
+    return soft
 
 
 def _regress(view: np.ndarray, seeds: np.ndarray) -> np.ndarray:

@@ -65,7 +65,7 @@ class Teaching:
         )
 
     def cross_validate(self, held: HeldOut, settings: Settings, step: Callable[[], None]) -> HeldOut:
-        """Adds the scores of students that saw neither the held-out pages nor, through the teacher, their labels."""
+        """Adds the scores of students that did not see the held-out pages, nor their teacher the labels."""
         examples, named = self.examples, self.teacher.name_seeds.any(axis=0)
         scores = np.zeros(examples.targets.shape, np.float32)
         near, learnable = np.zeros(len(examples), np.float32), np.zeros(len(examples), bool)
@@ -127,14 +127,10 @@ class Teaching:
         settings: Settings,
     ) -> np.ndarray:
         """What to add to the blend's biases, so that it expects each class as often as the pool holds it."""
-        sizes, several, whole = (
-            self.examples.targets.sum(axis=0),
-            self.examples.several_labels,
-            self.pool.counts,
-        )
+        sizes, several = self.examples.targets.sum(axis=0), self.examples.several_labels
         if not sizes.any():
             return np.zeros(len(sizes))
-        rows = slice(None, None, 1 + len(whole) // _PAGES_FOR_SHARES)
+        whole, rows = self.pool.counts, slice(None, None, 1 + len(self.pool) // _PAGES_FOR_SHARES)
         counts = TermCounts(whole.keys, whole.matrix[rows], whole.sketches[rows])
         vectors, taught = fit.vectoriser.transform(counts), student.scores(counts)
         neighbours = fit.neighbours(vectors, settings.k, settings.budget and Budget(*settings.budget))

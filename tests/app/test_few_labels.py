@@ -164,6 +164,18 @@ def test_a_description_finds_the_pages_that_a_name_does_not(tmp_path):
     assert accuracy(collection, [page | {"labels": [names[page["labels"][0]]]} for page in UNSEEN]) > 0.95
 
 
+def test_a_rare_name_does_not_take_over_part_of_another_class(tmp_path):
+    pages = wide_pages(dict.fromkeys(TOPICS, 120) | {"egg": 120})
+    for page in pages:  # two subjects make up one category, and two of its pages mention another name
+        page["text"] = " ".join("drum" if word == "egg" else word for word in page["text"].split())
+    for page in first_of_each(pages, {"egg": 2}):
+        page["text"] += " zebra"
+    collection = partly_labelled(tmp_path / "c", pages, [])
+    collection.categories([*TOPICS, "zebra"])
+    collection.train()
+    assert sum(answer.labels == ("zebra",) for answer in collection.classify(without_labels(pages))) < 30
+
+
 def test_an_undone_label_is_no_class_though_pages_hold_its_name(tmp_path):
     collection = partly_labelled(tmp_path / "c", PAGES, [])
     collection.categories(["apple", "boat"])
