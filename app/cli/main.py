@@ -36,6 +36,8 @@ COMMANDS = {
     "terms": ("compare", "Classifying"),
     "compare": ("compare", "Classifying"),
     "search": ("search", "Browsing"),
+    "complete": ("search", "Browsing"),
+    "synonyms": ("search", "Browsing"),
     "similar": ("search", "Browsing"),
     "serve": ("serve", "Browsing"),
     "demo": ("serve", "Browsing"),

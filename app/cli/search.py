@@ -1,11 +1,12 @@
 """The `search`, `complete`, `synonyms` and `similar` commands."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from pagekin.cli import options as o
-from pagekin.cli.output import counted, emit, names, one_line, say
+from pagekin.cli.output import counted, emit, names, one_line, say, table
 from pagekin.core.facets import facet_choices
 
 if TYPE_CHECKING:
@@ -93,6 +94,39 @@ def search(
             say(one_line(f"{name}: " + ", ".join(f"{value} {count:,}" for value, count in shown)))
     partial = f": {found.full_matches:,} with every word, and {found.total - found.full_matches:,} with some"
     return say(f"{counted(found.total)} found{partial if found.relaxed else ''}.")
+
+
+def complete(
+    coll: o.Coll,
+    prefix: Annotated[list[str], Argument(help="The start of a query.")],
+    limit: o.Limit = 10,
+    json: o.Json = False,
+) -> None:
+    """Finish the last word of a query with words from the collection."""
+    found = o.collection(coll).complete(" ".join(prefix), limit)
+    return (
+        emit({"completions": found})
+        if json
+        else table(["query", "pages"], [(c.text, c.pages) for c in found])
+    )
+
+
+def synonyms(
+    coll: o.Coll,
+    file: Annotated[
+        Path | None,
+        Argument(help="A text file with lines such as `tv, television`. It replaces the present synonyms."),
+    ] = None,
+    clear: Annotated[bool, Option("--clear", help="Remove all synonyms.")] = False,
+    json: o.Json = False,
+) -> None:
+    """List the synonyms that searches use, or load them from a file. No rebuild is needed."""
+    lines = o.collection(coll).synonyms(file or ([] if clear else None))
+    if json:
+        return emit({"synonyms": lines})
+    return say(
+        f"Searches now use {counted(len(lines), 'set')} of synonyms." if file or clear else "\n".join(lines)
+    )
 
 
 def similar(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from typing import TYPE_CHECKING
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from pagekin.browse.changes import Deleted
     from pagekin.browse.export import PageWithTimes, StoredPage
-    from pagekin.indexer.search.results import Hit, Results
+    from pagekin.indexer.search.results import Completion, Hit, Results
 
 
 class BrowseMethods(Base):
@@ -63,6 +63,20 @@ class BrowseMethods(Base):
             fold=fold,
             snippets=snippets,
         )
+
+    def complete(self, prefix: str, limit: int = 10) -> list[Completion]:
+        """Ways to finish the last word of a query, those on most pages first."""
+        from pagekin.browse.search import complete
+
+        return complete(self.store, prefix, limit)
+
+    def synonyms(self, source: str | os.PathLike[str] | Iterable[str] | None = None) -> list[str]:
+        """The synonyms that searches use, one set a line. A file, or a list of lines, replaces them first."""
+        from pagekin.browse.synonyms import set_synonyms, synonym_lines
+
+        if source is not None:
+            set_synonyms(self.store, source)
+        return synonym_lines(self.store)
 
     def similar(self, page: str, limit: int = 10, *, scheme: str | None = None) -> list[Hit]:
         from pagekin.browse.similar import similar

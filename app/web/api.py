@@ -13,11 +13,12 @@ from pagekin.browse.changes import Deleted
 from pagekin.browse.export import PageWithTimes, StoredPage, as_record
 from pagekin.core.errors import UsageError
 from pagekin.indexer.catalog.labels import Batch
-from pagekin.indexer.search.results import Results
+from pagekin.indexer.search.results import Completion, Results
 from pagekin.labels.label import LabelResult
 from pagekin.models.classify import Classified
 from pagekin.parallel.workers import in_blocks
 from pagekin.web.parameters import (
+    MOST_HITS,
     MOST_PAGES,
     MOST_VALUES,
     LabelRequest,
@@ -45,6 +46,21 @@ _Many = Annotated[list[PageToClassify], Field(max_length=MOST_PAGES)]
 def search(collection: Served, asked: Annotated[Search, Query()]) -> Response:
     """Hits with snippets, and facet counts. Highlights are offsets in Unicode code points."""
     return json(asked.run(collection))
+
+
+@dataclass
+class Completions:
+    completions: list[Completion]
+
+
+@router.get("/complete", response_model=Completions)
+def complete(
+    collection: Served,
+    q: Annotated[str, Query(description="The start of a query.")],
+    limit: Annotated[int, Query(ge=0, le=MOST_HITS, description="Completions to give.")] = 10,
+) -> Response:
+    """Ways to finish the query's last word, those on most pages first."""
+    return json(Completions(collection.complete(q, limit)))
 
 
 @router.post("/classify", response_model=Classified | list[Classified])

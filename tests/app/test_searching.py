@@ -132,6 +132,12 @@ def test_the_command_and_the_api_agree(collection):
     }
     (answer,) = pagekin_json("search", collection.path, "NOT NULL", *options)
     assert answer == client.get("/api/search", params=asked).json() and answer["hits"][0]["id"] == "c"
+    completions = {"completions": [{"text": "vacuum", "pages": 2}]}
+    assert (
+        [client.get("/api/complete?q=vac").json()]
+        == pagekin_json("complete", collection.path, "vac")
+        == [completions]
+    )
     assert client.get("/api/search?facet=nothing").status_code == 400
 
 
@@ -155,3 +161,13 @@ def test_the_text_of_links_lifts_a_page_and_follows_changes(tmp_path):
                 [page("", f'Welcome to our site, and read about <a href="/{target}">installing</a> it')]
             )
             assert collection.search("install").hits[0].url.endswith(target)
+
+
+def test_synonyms_from_the_command_reach_a_backup(tmp_path):
+    with Collection(tmp_path / "c") as collection:
+        collection.add(PAGES)
+    (tmp_path / "s.txt").write_text("hoover, vacuum\n")
+    pagekin("synonyms", tmp_path / "c", tmp_path / "s.txt")
+    collection.backup(tmp_path / "copy")
+    assert found(Collection(tmp_path / "copy"), "hoover") == "bd"
+    assert pagekin_json("synonyms", tmp_path / "c", "--clear") == [{"synonyms": []}]
