@@ -24,7 +24,7 @@ def with_named_facets(store: Store, view: View, names: Iterable[str]) -> View:
 
 def _meta_facet(store: Store, view: View, name: str) -> Facet:
     state = view.index
-    fields = store.remember("meta fields", state, lambda: meta_fields(store.catalog.pages))
+    fields = store.remember("meta fields", state, lambda: meta_fields(store.catalog.db))
     field = name if name in fields else name.removeprefix("meta.")
     if field not in fields:
         built_in = [*view.facets, "date"]

@@ -12,6 +12,7 @@ from pagekin.core.urls import site_of
 from pagekin.indexer.arrayfile import ArrayFile, write_arrays
 from pagekin.indexer.catalog.catalog import Catalog
 from pagekin.indexer.catalog.database import FORMAT, Database, schema
+from pagekin.indexer.catalog.meta import packed_facets
 from pagekin.store.format_1_model import convert_model
 
 _log = logging.getLogger("pagekin")
@@ -47,6 +48,7 @@ def migrate(db: Database, old_models: Path, new_models: Path) -> None:
             db.connection.create_function("site_of", 1, site_of)
             for statement in _statements(_FROM_FORMAT_1):
                 db.execute(statement)
+            _fill_facets(Catalog(db))
             replaced = _upgrade_models(Catalog(db), old_models, new_models, written)
             db.execute(f"PRAGMA user_version = {FORMAT}")
         written = replaced if old_models == new_models else []
@@ -81,6 +83,13 @@ def _remake_tables(db: Database) -> None:
         db.execute("DELETE FROM sqlite_sequence WHERE name = ?", name)
         db.execute("UPDATE sqlite_sequence SET name = ? WHERE name = ?", name, f"old_{name}")
         db.execute(f"DROP TABLE old_{name}")
+
+
+def _fill_facets(catalog: Catalog) -> None:
+    for key, data in catalog.db.execute("SELECT page, data FROM contents"):
+        with suppress(DamagedError):  # `check` reports it
+            if facets := packed_facets(catalog.pages.unpack("", "", data).meta):
+                catalog.db.execute("INSERT INTO page_facets VALUES (?, ?)", key, facets)
 
 
 def _upgrade_models(catalog: Catalog, old_folder: Path, new_folder: Path, written: list[Path]) -> list[Path]:

@@ -17,6 +17,7 @@ from pagekin.core.urls import is_url, loose_url, normalise_url, route_of, site_f
 from pagekin.indexer.catalog.change_log import ChangeLog
 from pagekin.indexer.catalog.database import Database, as_list
 from pagekin.indexer.catalog.links import Links
+from pagekin.indexer.catalog.meta import packed_facets
 
 _local = threading.local()
 
@@ -37,6 +38,7 @@ class Packed(NamedTuple):
     site: str
     digest: int
     data: bytes
+    facets: bytes | None
 
     @classmethod
     def of(cls, page: Page) -> "Packed":
@@ -45,7 +47,12 @@ class Packed(NamedTuple):
         data = orjson.dumps([page.title, page.text, page.headings, page.description, page.date, page.meta])
         site = site_of(page.url) if page.url else ""
         return cls(
-            page.id, page.url, site, digest(page.url.encode() + data), _local.compressor.compress(data)
+            page.id,
+            page.url,
+            site,
+            digest(page.url.encode() + data),
+            _local.compressor.compress(data),
+            packed_facets(page.meta),
         )
 
 
@@ -209,6 +216,10 @@ class Pages:
             (page.id, page.url, page.site, source, input_digest, page.digest, version),
         ).fetchone()
         execute("REPLACE INTO contents VALUES (?, ?)", (key, page.data))
+        if page.facets:
+            execute("REPLACE INTO page_facets VALUES (?, ?)", (key, page.facets))
+        else:
+            execute("DELETE FROM page_facets WHERE page = ?", (key,))
         return key
 
     def set_input_digest(self, key: int, input_digest: int) -> None:

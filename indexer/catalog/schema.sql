@@ -26,6 +26,8 @@ CREATE INDEX retired_pages ON pages (key) WHERE retired;
 CREATE INDEX pages_by_url ON pages (url) WHERE url != id AND url != '';
 CREATE INDEX pages_with_ports ON pages (site) WHERE site GLOB '*:*[0-9]';
 CREATE TABLE IF NOT EXISTS contents (page INTEGER PRIMARY KEY REFERENCES pages ON DELETE CASCADE, data BLOB NOT NULL);
+-- The short values in a page's meta, as a JSON object of lists, for pages that have any.
+CREATE TABLE page_facets (page INTEGER PRIMARY KEY REFERENCES pages ON DELETE CASCADE, data BLOB NOT NULL);
 -- Each distinct pair of a link's target and text, and how many pages hold it.
 CREATE TABLE anchors (
     key INTEGER PRIMARY KEY,

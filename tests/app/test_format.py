@@ -7,6 +7,7 @@ import signal
 import sqlite3
 import subprocess
 import sys
+from collections import Counter
 from contextlib import closing
 from dataclasses import astuple
 from pathlib import Path
@@ -151,3 +152,10 @@ def test_a_migrated_catalog_has_the_tables_of_a_new_one(in_use, tmp_path):
     new = Collection(tmp_path / "new")
     new.add([])
     assert tables(Collection(in_use)) == tables(new)
+
+
+def test_the_meta_of_format_1_can_be_counted(tmp_path):
+    with Collection(unpacked("format-1", tmp_path)) as collection:
+        found = collection.search(facets="section", limit=1000, fold=False)
+        sections = [collection.page(hit.id).meta.get("section") for hit in found.hits]
+        assert found.facets["section"] == Counter(str(name) for name in sections if name is not None) != {}

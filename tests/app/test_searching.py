@@ -83,6 +83,8 @@ def test_meta_facets_follow_changes(tmp_path):
         collection.add([PAGES[0] | {"author": "Wu"}])
         collection.remove(pages=["c"])
         assert collection.search(facets="author").facets["author"] == {"Wu": 1, "li": 1}
+        collection.add([{"id": "b", "author": "x" * 300, "tags": [], "stock": {}, "text": "news"}])
+        assert collection.search(facets="author").facets["author"] == {"Wu": 1}
 
 
 @pytest.mark.parametrize(
