@@ -9,11 +9,19 @@ if TYPE_CHECKING:
     from pagekin.classifier.range_knn import RangeKNN
     from pagekin.collection import Collection
     from pagekin.core.errors import PagekinError
+    from pagekin.models.estimator import PageClassifier
+    from pagekin.models.shipped import Model
 
-__all__ = ["Collection", "PagekinError", "RangeKNN"]
+__all__ = ["Collection", "Model", "PageClassifier", "PagekinError", "RangeKNN"]
 
 # Loaded on first use: the command line must not pay for scikit-learn.
-_HOMES = {"Collection": "collection", "PagekinError": "core.errors", "RangeKNN": "classifier.range_knn"}
+_HOMES = {
+    "Collection": "collection",
+    "Model": "models.shipped",
+    "PageClassifier": "models.estimator",
+    "PagekinError": "core.errors",
+    "RangeKNN": "classifier.range_knn",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -13,6 +13,7 @@ NAMES = (
     "documentation",
     "training_time",
     "confidence",
+    "shipping",
     "pipeline",
     "commands",
     "extraction",

@@ -1,11 +1,12 @@
 """A trained model, and its file. It classifies and explains without a collection."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count, takewhile
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -19,9 +20,7 @@ from pagekin.classifier.decision.thresholds import Cut
 from pagekin.classifier.features.vectoriser import Vectoriser
 from pagekin.classifier.inference.overlay import Overlay
 from pagekin.classifier.inference.scoring import fit_tempering, score
-from pagekin.classifier.knn.inverted_file import InvertedFile
 from pagekin.classifier.knn.neighbours import ReferenceSet
-from pagekin.classifier.knn.range_index import RangeIndex
 from pagekin.classifier.methods import method_named
 from pagekin.classifier.settings import Settings
 from pagekin.classifier.teaching.pool import Pool
@@ -36,6 +35,16 @@ from pagekin.indexer.arrayfile import ArrayFile, prefixed, within, write_arrays
 from pagekin.indexer.copies import BINS
 from pagekin.indexer.index.counts import TermCounts
 from pagekin.indexer.index.lexicon import Lexicon
+
+
+@contextmanager
+def checked_reading(file: ArrayFile) -> Iterator[None]:
+    """Whatever goes wrong in making sense of a file is reported as damage to it."""
+    file.verify()
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError, UsageError) as error:
+        raise file.damaged() from error
 
 
 class HeldOutPredictions(NamedTuple):
@@ -98,6 +107,10 @@ class Model:
         )
 
     def save(self, path: Path) -> None:
+        write_arrays(path, *self.contents())
+
+    def contents(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+        """The arrays and the header of its file."""
         own, fit = self.classifier, self.classifier.fit
         parts = {
             "vectoriser": vars(fit.vectoriser),
@@ -114,10 +127,6 @@ class Model:
             **{f"novelty{n}": vars(test) for n, test in enumerate(self.novelty)},
             "training_pages": self.training_pages._asdict() if self.training_pages else {},
         }
-        if fit.references:
-            index, classes = fit.references.index, fit.references.page_classes
-            parts["segment"] = index.inverted._asdict()
-            parts["pages"] = {"rows": index.rows, "offsets": classes.indptr, "classes": classes.indices}
         arrays = {
             name: array for part, group in parts.items() for name, array in prefixed(group, part).items()
         }
@@ -130,19 +139,20 @@ class Model:
             "pool_likeness": fit.pool_likeness,
             "min_confidence": self.min_confidence,
         }
-        write_arrays(path, arrays, meta)
+        return arrays | (fit.references.arrays() if fit.references else {}), meta
 
     @classmethod
     def load(cls, path: Path) -> "Model":
-        """Checksums prove only that a file is whole, so the model must also score a page."""
         file = ArrayFile(path, RETRAIN)
-        file.verify()
-        try:
-            model = cls._read(file)
-            check_settings(model.classifier.settings)
-            model._score_a_page()
-        except (LookupError, TypeError, ValueError, AttributeError, OverflowError, UsageError) as error:
-            raise file.damaged() from error
+        with checked_reading(file):
+            return cls.read(file)
+
+    @classmethod
+    def read(cls, file: ArrayFile) -> "Model":
+        """Checksums prove only that a file is whole, so the model must also score a page."""
+        model = cls._read(file)
+        check_settings(model.classifier.settings)
+        model._score_a_page()
         return model
 
     @classmethod
@@ -154,13 +164,7 @@ class Model:
         settings, vectoriser = Settings.from_dict(meta["settings"]), Vectoriser(**part("vectoriser"))
         kind, references = method_named(settings.method), None
         if kind.uses_neighbours:
-            inverted, pages = InvertedFile.of(part("segment")), part("pages")
-            entries = np.ones(len(pages["classes"]), bool), pages["classes"], pages["offsets"]
-            page_classes = sparse.csr_array(entries, shape=(inverted.page_count, len(classes)))
-            page_classes.check_format(full_check=True)
-            if not inverted.is_sound() or inverted.term_count != len(vectoriser.keys):
-                raise ValueError("an index points outside its array")
-            references = ReferenceSet(RangeIndex(inverted, pages["rows"]), page_classes)
+            references = ReferenceSet.read(file.arrays, len(classes), len(vectoriser.keys))
         classifier = Classifier(
             settings,
             bool(meta["several_labels"]),
@@ -184,11 +188,13 @@ class Model:
             TrainingPages(**tied) if (tied := part("training_pages")) else None,
         )
 
-    def _score_a_page(self) -> None:
+    def trial_page(self) -> TermCounts:
         keys = self.lexicon.keys[:8]
-        counts = TermCounts(
-            keys, sparse.csr_array(np.ones((1, len(keys)), np.uint8)), np.zeros((1, BINS), np.uint16)
-        )
+        matrix = sparse.csr_array(np.ones((1, len(keys)), np.uint8))
+        return TermCounts(keys, matrix, np.zeros((1, BINS), np.uint16))
+
+    def _score_a_page(self) -> None:
+        counts = self.trial_page()
         scored = score(self.classifier, Overlay.unchanged(self.classes), counts, exact=False)
         self.classifier.cut.labels(scored.shares, self.classes)
         self.is_trivial(scored.vectors)

@@ -1,9 +1,11 @@
 """The `classify` command."""
 
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from pagekin.cli import options as o
 from pagekin.cli.output import Skips, counted, coverage, emit, names, note, one_line, progress, say
@@ -11,13 +13,16 @@ from pagekin.core.errors import UsageError
 
 if TYPE_CHECKING:
     from pagekin.core.explanation import Explanation, Terms
+    from pagekin.models.classify import Classified
 
 _NEIGHBOURS_SHOWN = 5
 
 
 @o.reads_inputs
 def classify(
-    coll: o.Coll,
+    coll: Annotated[
+        Path, Argument(metavar="COLL", help="The collection's folder, or a file from `export-model`.")
+    ],
     reading: o.Reading,
     inputs: o.SomeInputs = None,
     text: Annotated[list[str] | None, Option(help="A text to classify. Give it again for each text.")] = None,
@@ -56,19 +61,8 @@ def classify(
     ]
     skips, written = Skips(), {}
     with progress("Classifying") as report:
-        pages = o.collection(coll).in_scheme(scheme)
-        if precision is not None and min_confidence is None and (scheme or not pages.schemes()[1:]):
-            note(coverage(*pages.threshold_for(precision)))
-        for answer in pages.classify_lazily(
-            given,
-            exact=exact,
-            explain=explain,
-            min_confidence=min_confidence,
-            precision=precision,
-            on_skip=skips,
-            jobs=jobs,
-            scheduler=scheduler,
-            **reading,
+        for answer in _classifier(coll, scheme, min_confidence, precision)(
+            given, exact=exact, explain=explain, on_skip=skips, jobs=jobs, scheduler=scheduler, **reading
         ):
             if output:
                 written[answer.place] = answer.labels, answer.confidence
@@ -95,6 +89,25 @@ def classify(
     skips.finish()
 
 
+def _classifier(
+    path: Path, scheme: str | None, min_confidence: float | None, precision: float | None
+) -> Callable[..., Iterator["Classified"]]:
+    """`classify_lazily` of the collection, or of the model's file, with the threshold filled in."""
+    if path.is_file():
+        from pagekin.models.shipped import Model
+
+        if scheme or precision is not None:
+            raise UsageError(
+                "A model's file has one scheme, and no labels to measure a precision on. Give --scheme to "
+                "`export-model` and --precision to `train`, or use --min-confidence."
+            )
+        return partial(Model.load(path).classify_lazily, min_confidence=min_confidence)
+    pages = o.collection(path).in_scheme(scheme)
+    if precision is not None and min_confidence is None and (scheme or not pages.schemes()[1:]):
+        note(coverage(*pages.threshold_for(precision)))
+    return partial(pages.classify_lazily, min_confidence=min_confidence, precision=precision)
+
+
 def _explain(why: "Explanation") -> None:
     if why.copy_of:
         say(f"  It is a near-copy of {one_line(why.copy_of)}, and takes its labels. The scores alone say:")
@@ -105,10 +118,8 @@ def _explain(why: "Explanation") -> None:
         if terms:
             say(f"  {heading}: {_terms(terms)}")
     for neighbour in why.neighbours[:_NEIGHBOURS_SHOWN]:
-        say(
-            f"  {neighbour.similarity:.3f} {names(neighbour.labels)}  "
-            + one_line(f"{neighbour.title[:40]} ({neighbour.id})")
-        )
+        caption = one_line(f"{neighbour.title[:40]} ({neighbour.id})") if neighbour.id else ""
+        say(f"  {neighbour.similarity:.3f} {names(neighbour.labels)}  {caption}".rstrip())
         say(f"        shares {_terms(neighbour.shared_terms)}")
     if why.ranges:
         categories = ", ".join(dict.fromkeys(own.category for own in why.ranges))

@@ -30,6 +30,7 @@ COMMANDS = {
     "train": ("train", "Classifying"),
     "classify": ("classify", "Classifying"),
     "evaluate": ("train", "Classifying"),
+    "export-model": ("train", "Classifying"),
     "reclassify": ("runs", "Classifying"),
     "runs": ("runs", "Classifying"),
     "rollback": ("runs", "Classifying"),
@@ -72,7 +73,8 @@ def build_app(names: Iterable[str] = COMMANDS) -> typer.Typer:
     app.callback()(_top)
     for name in names:
         module, panel = COMMANDS[name]
-        app.command(name, rich_help_panel=panel)(getattr(import_module(f"pagekin.cli.{module}"), name))
+        function = getattr(import_module(f"pagekin.cli.{module}"), name.replace("-", "_"))
+        app.command(name, rich_help_panel=panel)(function)
     return app
 
 

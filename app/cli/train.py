@@ -1,8 +1,9 @@
 """The `train` and `evaluate` commands."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from pagekin.cli import options as o
 from pagekin.cli.info import audit_line
@@ -114,6 +115,29 @@ def evaluate(
         if audit:
             say(audit_line(audit))
     skips.finish()
+
+
+def export_model(
+    coll: o.Coll,
+    file: Annotated[Path, Argument(metavar="FILE", help="The file to write, such as news.model.")],
+    with_pages: Annotated[
+        bool,
+        Option("--with-pages", help="Include the labelled pages' ids and titles, for explanations to show."),
+    ] = False,
+    scheme: o.Scheme = None,
+    json: o.Json = False,
+) -> None:
+    """Write the model to one file, with which `classify` and `serve` work without the collection."""
+    result = o.collection(coll).export_model(file, with_pages=with_pages, scheme=scheme)
+    if result.gone:
+        note(
+            f"Left out {counted(result.gone, 'labelled page')} that the sites no longer have, "
+            "so some answers may differ from the collection's."
+        )
+    if json:
+        return emit(result)
+    labels = counted(len(result.categories), "label")
+    return say(f"Wrote model {result.model} to {result.path}: {labels}, {result.bytes / 1e6:,.1f} MB.")
 
 
 def _scores(scores: "Evaluation") -> str:

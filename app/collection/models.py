@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Unpack
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from pagekin.ingest.inputs import Inputs
     from pagekin.models.classify import Classified
     from pagekin.models.compare import Comparison, Values
+    from pagekin.models.shipped import ExportedModel
     from pagekin.models.train import Training
 
 
@@ -130,6 +132,14 @@ class ModelMethods(Base):
         from pagekin.models.classify import explain_stored
 
         return explain_stored(self._store(scheme), page)
+
+    def export_model(
+        self, path: str | os.PathLike[str], *, with_pages: bool = False, scheme: str | None = None
+    ) -> ExportedModel:
+        """Writes the model, with the labels given since, to a file for `pagekin.Model`."""
+        from pagekin.models.shipped import export_model
+
+        return export_model(self._store(scheme), path, with_pages)
 
     def evaluate(
         self,

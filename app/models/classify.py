@@ -128,9 +128,12 @@ def _classify_counts(
 
 def _explanation(predictor: Predictor, answers: Answers, row: int, catalog: Catalog | None) -> Explanation:
     explanation, keys = explain(predictor, answers.scored, row)
+    copied, captions = int(answers.copied[row]), predictor.overlay.captions
     if catalog is None:
+        for neighbour, key in zip(explanation.neighbours, keys, strict=True):
+            neighbour.id, neighbour.title = captions.get(key, ("", ""))
+        explanation.copy_of = captions.get(copied, ("a labelled page",))[0] if copied else ""
         return explanation
-    copied = int(answers.copied[row])
     with catalog.db.read():
         pages, labels = catalog.pages.get([*keys, copied]), catalog.labels.of(keys)
     for neighbour, key in zip(explanation.neighbours, keys, strict=True):

@@ -11,6 +11,7 @@ from pagekin.classifier.training.examples import targets_of
 from pagekin.classifier.training.fitting import reference_set
 from pagekin.core.errors import RETRAIN, NotFoundError
 from pagekin.core.labels import respeller
+from pagekin.indexer.analysis.terms import fields_of
 from pagekin.indexer.catalog.labels import Origin
 from pagekin.indexer.copies import Bands
 from pagekin.indexer.index.counts import segment_counts, snapshot_counts, spell
@@ -39,18 +40,22 @@ def load_predictor(store: Store, key: int | None = None) -> Predictor:
     changes, snapshot = store.catalog.labels.changes, store.snapshot()
 
     def make() -> Predictor:
-        return Predictor(model, _overlay(store, snapshot, model), key)
+        return Predictor(model, read_overlay(store, snapshot, model), key)
 
     return store.remember("predictor", (key, changes, snapshot.version), make)
 
 
-def _overlay(store: Store, snapshot: Snapshot, model: Model) -> Overlay:
+def read_overlay(store: Store, snapshot: Snapshot, model: Model, gone: bool = True) -> Overlay:
+    """Without `gone`, the labelled pages that have gone from their sites have no say."""
     with store.catalog.db.read():
         labelled, known = Labelled.of(store, snapshot, outside=True), store.catalog.categories.names()
     trained, given = model.training_pages, labelled.given
     if trained is None:
         raise NotFoundError(f"The model was not trained in this collection. {RETRAIN}")
     places, standing = Freshness.of(labelled, trained)
+    present = np.ones(len(places), bool) if gone else np.isin(labelled.rows, labelled.live_rows)
+    standing[places[~present & (places >= 0)]] = False
+    places[~present] = -1
     names = trained.class_names(known)
     names += sorted(set(labelled.classes) - set(names))
     in_use = np.isin(names, [*labelled.classes, *store.catalog.categories.declared()])
@@ -62,11 +67,11 @@ def _overlay(store: Store, snapshot: Snapshot, model: Model) -> Overlay:
         heard = trained.sampled_out.copy()
         heard[trained.examples] = True
         unheard = ~np.isin(labelled.copy_groups, labelled.copy_groups[np.isin(places, np.flatnonzero(heard))])
-        if len(new := labelled.distinct(np.flatnonzero(unheard))):
+        if len(new := labelled.distinct(np.flatnonzero(unheard & present))):
             newest = np.sort(new[np.argsort(given.batches[new], kind="stable")[-_MOST_FRESH:]])
             fresh = _fresh(model, labelled, newest, names)
 
-    decisive = np.flatnonzero((places < 0) | (given.origins <= Origin.FILE))
+    decisive = np.flatnonzero(present & ((places < 0) | (given.origins <= Origin.FILE)))
     decisive = decisive[np.argsort(-given.batches[decisive], kind="stable")]
     sketches = labelled.snapshot.column("sketches", labelled.rows[decisive])
     corrections = Corrections(given.pages[decisive], labelled.labels(decisive), sketches, Bands.of(sketches))
@@ -75,10 +80,12 @@ def _overlay(store: Store, snapshot: Snapshot, model: Model) -> Overlay:
 
 def _fresh(model: Model, labelled: Labelled, places: np.ndarray, names: list[str]) -> Fresh:
     counts = snapshot_counts(labelled.snapshot, labelled.rows[places])
-    vectors = model.classifier.fit.vectoriser.transform(counts, onto=counts.keys)
+    vectoriser = model.classifier.fit.vectoriser
+    keys = counts.keys[vectoriser.field_weights[fields_of(counts.keys)] > 0]
+    vectors = vectoriser.transform(counts, onto=keys)
     references = reference_set(vectors, targets_of(labelled.labels(places), names), model.classifier.settings)
     pages = labelled.given.pages[places][references.index.rows]
-    return Fresh(spell(labelled.snapshot, counts.keys), references, pages)
+    return Fresh(spell(labelled.snapshot, keys), references, pages)
 
 
 def category_confidence(store: Store, block: "Block", category: str) -> np.ndarray:

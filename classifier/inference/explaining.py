@@ -8,6 +8,7 @@ from scipy import sparse
 from pagekin.classifier.inference.predictor import Predictor
 from pagekin.classifier.inference.scoring import Scored
 from pagekin.core.explanation import ClassRange, Explanation, Neighbour, Terms
+from pagekin.core.labels import NO_CATEGORY
 from pagekin.indexer.index.lexicon import Lexicon
 from pagekin.indexer.ragged import locate
 
@@ -80,7 +81,7 @@ def _add_neighbours(explanation: Explanation, predictor: Predictor, scored: Scor
         (terms, values), (its_terms, its_values) = _row(vectors, row), own.index.inverted.vector(page)
         shared, here, there = np.intersect1d(terms, its_terms, True, return_indices=True)
         pieces = _ranked(_by_spelling(lexicon, shared, values[here] * its_values[there]))[:_SHARED_TERMS]
-        labels = tuple(names[column] for column in _row(own.page_classes, page)[0])
+        labels = tuple(names[column] for column in _row(own.page_classes, page)[0] if names[column] != NO_CATEGORY)
         explanation.neighbours.append(Neighbour(similarity, pieces, own is not references, labels=labels))
         keys.append(int(key))
     explanation.range_count = count = references.index.range_count if inverted.page_count else 0

@@ -1,6 +1,6 @@
 """What has changed in the labels since a model was trained."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -15,7 +15,7 @@ class Fresh:
 
     lexicon: Lexicon
     references: ReferenceSet  # its classes are the overlay's
-    pages: np.ndarray  # keys, in the references's order
+    pages: np.ndarray  # keys, in the order of `references`
 
 
 @dataclass
@@ -39,6 +39,7 @@ class Overlay:
     live: np.ndarray | None = None  # for each page of the model's segment, whether it still votes
     fresh: Fresh | None = None
     corrections: Corrections | None = None
+    captions: dict[int, tuple[str, str]] = field(default_factory=dict)  # each page's id and title, by its key
 
     @classmethod
     def unchanged(cls, classes: list[str]) -> "Overlay":

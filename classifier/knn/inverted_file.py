@@ -31,6 +31,10 @@ class InvertedFile(NamedTuple):
     def of(cls, arrays: dict[str, np.ndarray]) -> "InvertedFile":
         return cls(*(frozen(arrays[name], dtype) for name, dtype in zip(cls._fields, _TYPES, strict=True)))
 
+    def __reduce__(self) -> tuple:
+        """Pickle makes arrays writable, for which the kernels would be compiled again."""
+        return InvertedFile.of, (self._asdict(),)
+
     @property
     def page_count(self) -> int:
         return len(self.row_offsets) - 1
@@ -54,6 +58,21 @@ class InvertedFile(NamedTuple):
         """One page's terms and their weights."""
         span = slice(*self.row_offsets[page : page + 2])
         return self.row_terms[span], self.row_weights[span]
+
+    def emptied(self, live: np.ndarray) -> "InvertedFile":
+        """With no terms for the pages that are not `live`. A search finds what it would with that mask."""
+        posted = live[self.postings & np.uint32((1 << self.page_bits) - 1)]
+        listed = live[owners(np.diff(self.row_offsets))]
+        return InvertedFile.of(
+            self._asdict()
+            | {
+                "entry_offsets": offsets_of(posted)[self.entry_offsets],
+                "postings": self.postings[posted],
+                "row_offsets": offsets_of(listed)[self.row_offsets],
+                "row_terms": self.row_terms[listed],
+                "row_weights": self.row_weights[listed],
+            }
+        )
 
     def is_sound(self) -> bool:
         """Whether every index stays inside its array, as the kernels assume."""

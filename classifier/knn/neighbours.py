@@ -7,7 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from pagekin.classifier.features.vectors import unit_length
+from pagekin.classifier.knn.inverted_file import InvertedFile
 from pagekin.classifier.knn.range_index import Neighbours, RangeIndex
+from pagekin.indexer.arrayfile import prefixed, within
 from pagekin.indexer.ragged import owners, spans
 
 
@@ -60,6 +62,25 @@ class ReferenceSet:
     def build(cls, vectors: sparse.csr_array, targets: np.ndarray) -> "ReferenceSet":
         index = RangeIndex.build(unit_length(vectors), targets.argmax(axis=1))
         return cls(index, sparse.csr_array(targets[index.rows]))
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        classes = self.page_classes
+        pages = {"rows": self.index.rows, "offsets": classes.indptr, "classes": classes.indices}
+        return prefixed(self.index.inverted._asdict(), "segment") | prefixed(pages, "pages")
+
+    @classmethod
+    def read(cls, arrays: dict[str, np.ndarray], class_count: int, term_count: int) -> "ReferenceSet":
+        """Raises ValueError for arrays that would lead a kernel astray."""
+        inverted, pages = InvertedFile.of(within(arrays, "segment")), within(arrays, "pages")
+        entries = np.ones(len(pages["classes"]), bool), pages["classes"], pages["offsets"]
+        page_classes = sparse.csr_array(entries, shape=(inverted.page_count, class_count))
+        page_classes.check_format(full_check=True)
+        if not inverted.is_sound() or (inverted.term_count, inverted.page_count) != (
+            term_count,
+            len(pages["rows"]),
+        ):
+            raise ValueError("an index points outside its array")
+        return cls(RangeIndex(inverted, pages["rows"]), page_classes)
 
     def labelled(self, found: Neighbours) -> LabelledNeighbours:
         return LabelledNeighbours(found.pages, found.similarities, self.page_classes)
