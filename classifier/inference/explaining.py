@@ -81,7 +81,9 @@ def _add_neighbours(explanation: Explanation, predictor: Predictor, scored: Scor
         (terms, values), (its_terms, its_values) = _row(vectors, row), own.index.inverted.vector(page)
         shared, here, there = np.intersect1d(terms, its_terms, True, return_indices=True)
         pieces = _ranked(_by_spelling(lexicon, shared, values[here] * its_values[there]))[:_SHARED_TERMS]
-        labels = tuple(names[column] for column in _row(own.page_classes, page)[0] if names[column] != NO_CATEGORY)
+        labels = tuple(
+            names[column] for column in _row(own.page_classes, page)[0] if names[column] != NO_CATEGORY
+        )
         explanation.neighbours.append(Neighbour(similarity, pieces, own is not references, labels=labels))
         keys.append(int(key))
     explanation.range_count = count = references.index.range_count if inverted.page_count else 0

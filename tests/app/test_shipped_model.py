@@ -57,7 +57,11 @@ def test_the_file_gives_the_collections_answers_and_reasons(changed, tmp_path):
 def test_ids_titles_and_urls_are_left_out_unless_asked_for(changed, tmp_path):
     changed.export_model(tmp_path / "m")
     held = (tmp_path / "m").read_bytes()
-    assert not [text for text in (b"secret-", b"secret.example", b"hidden0x", b"Secret Title", b'"food"') if text in held]
+    assert not [
+        text
+        for text in (b"secret-", b"secret.example", b"hidden0x", b"Secret Title", b'"food"')
+        if text in held
+    ]
     found = Model.load(tmp_path / "m").classify(QUERIES, explain=True)
     assert [own.scores for own in found] == [own.scores for own in changed.classify(QUERIES)]
     assert not any(near.id or near.title for own in found for near in own.explanation.neighbours)
