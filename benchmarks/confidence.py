@@ -39,15 +39,19 @@ class Draws:
         self.labels, self.collection = first_labels(self.pages), unlabelled(self.pages)
         self.test = TestPages(datasets.pages(data, name, "test"))
 
-    def trained(self, size: int, draws: int) -> Iterator[list[tuple[np.ndarray, np.ndarray]]]:
-        """For each draw, the confidences and whether they are right: on new pages, then on stored ones."""
+    def trained(self, size: int, draws: int) -> Iterator[np.ndarray]:
+        """Trains on each draw in turn, and gives its rows while the model stands."""
         for seed in range(draws):
             rows = draw(self.labels, size, seed)
-            own = np.setdiff1d(np.arange(len(self.pages)), rows)[:OWN_PAGES]
-            stored = counts_of(self.collection, [self.pages[row] for row in own]), self.labels[own]
             with with_labels(self.collection, [self.pages[row] for row in rows]):
                 self.collection.train()
-                yield [self._checked(*part) for part in ((self.test.counts, self.test.labels), stored)]
+                yield rows
+
+    def answers(self, labelled: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+        """The confidences and whether they are right: on new pages, then on stored ones."""
+        own = np.setdiff1d(np.arange(len(self.pages)), labelled)[:OWN_PAGES]
+        stored = counts_of(self.collection, [self.pages[row] for row in own])
+        return [self._checked(self.test.counts, self.test.labels), self._checked(stored, self.labels[own])]
 
     def _checked(self, counts: TermCounts, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         answers = load_predictor(self.collection.store).predict(counts)
@@ -58,9 +62,9 @@ class Draws:
         errors = [
             [
                 sum(abs(said - was) * pages for said, was, pages in reliability(*part)) / len(part[0])
-                for part in parts
+                for part in self.answers(rows)
             ]
-            for parts in self.trained(10, CALIBRATION_DRAWS)
+            for rows in self.trained(10, CALIBRATION_DRAWS)
         ]
         new, stored = np.mean(errors, axis=0)
         return Row(
@@ -69,10 +73,10 @@ class Draws:
 
     def precision(self, size: int) -> Row:
         delivered = []  # for each draw that was not refused: two precisions, and the coverage of new pages
-        for parts in self.trained(size, PRECISION_DRAWS):
+        for rows in self.trained(size, PRECISION_DRAWS):
             with suppress(InputError):
                 threshold = self.collection.threshold_for(PRECISION)[0]
-                kept = [right[confidences >= threshold] for confidences, right in parts]
+                kept = [right[confidences >= threshold] for confidences, right in self.answers(rows)]
                 delivered.append(
                     [*(own.mean() if len(own) else 1 for own in kept), len(kept[0]) / len(self.test.labels)]
                 )

@@ -134,7 +134,9 @@ def read_training_set(store: Store, settings: Settings | None = None) -> Trainin
             f"Every label is {classes[0]!r}, so confidence is only a page's likeness to those pages, "
             "and unlike pages are unknown."
         )
-    elif small := [name for name, size in zip(classes, targets.sum(axis=0), strict=True) if 0 < size < 5]:
+    elif small := [
+        n for n, size in zip(classes, targets.sum(axis=0), strict=True) if 0 < size < 5 and n != NO_CATEGORY
+    ]:
         notes.append(f"Categories with fewer than 5 pages: {len(small)}, such as {small[0]!r}. Label more.")
     pool = pool if len(classes) > 1 else None
     return TrainingSet(labelled, store.catalog.analysis, examples, pool, kept, sampled_out, scope, notes)
