@@ -71,8 +71,9 @@ class _SegmentSearch:
             if not len(lacking := lacking[ends > starts]):
                 return kept
         if len(self._words[n].text) != 2 or not pairs:
-            inside = set(self._inside(n, lacking).tolist())
-            lacking = lacking[[page in inside for page in lacking.tolist()]]
+            inside = np.zeros(len(self._segment), bool)
+            inside.put(self._inside(n, lacking), True)
+            lacking = lacking[inside.take(lacking)]
         return pages if len(kept) + len(lacking) == len(pages) else union([kept, lacking])
 
     def _term_pages(self, n: int) -> list[np.ndarray]:
