@@ -103,9 +103,9 @@ def viewing(store: Store) -> Iterator[View]:
     with catalog.db.read():
         # The transaction's state is fixed by its first query, so it is no older than this index.
         snapshot = store.snapshot()
-        index_state, schemes = store.states(snapshot)[0], store.schemes() | {store.scheme: store}
-        index_state += (catalog.links.version,)
-        state = {name: own.states(snapshot)[1] for name, own in schemes.items()}
+        schemes = store.schemes() | {store.scheme: store}
+        state = {name: own.states(snapshot) for name, own in schemes.items()}
+        index_state = state[store.scheme][0], catalog.links.version
         with damage_explained(snapshot):
             with _preparing:
                 first = schemes[DEFAULT_SCHEME]  # all schemes share one view of the index

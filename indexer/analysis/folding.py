@@ -36,7 +36,7 @@ def fold(text: str) -> str:
 def fold_codes(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
     """The folded code points, and the index that each came from (None where that is its own)."""
     folded = _table.take(codes)
-    odd = np.flatnonzero(folded <= _NOT_ONE_CHARACTER)
+    odd = (folded <= _NOT_ONE_CHARACTER).nonzero()[0]
     if len(odd):
         for code in np.flatnonzero(np.bincount(codes[odd])).tolist():
             result = _fold_character(chr(code))

@@ -17,8 +17,8 @@ MAX_CHARS = 500_000  # of a page's text that are searched for a snippet
 _MAX_MARKS = 200  # for each word, in one block
 # Where a snippet may start or end, the best kind first: after a sentence, a clause or a word.
 _BREAKS = [
-    re.compile(r"[。！？]+[”’」』）]*\s*|[.!?]+[\"”’)]*\s+|\n\s*"),
-    re.compile(r"[，；：、]\s*|[,;:]\s+"),
+    re.compile(r"[。！？\n.!?][。！？.!?\"”’」』）)]*(?:\s+|(?<![.!?\")]))"),
+    re.compile(r"[，；：、,;:](?:\s+|(?<![,;:]))"),
     re.compile(r"\s+"),
     re.compile(f"(?<=[{HAN}])(?=\\w)|(?=[{HAN}])"),
 ]
@@ -49,23 +49,22 @@ class Highlighter:
 
     def snippet(self, text: str) -> Snippet:
         """A piece of the text, and the highlights in that piece."""
-        marks: list[_Mark] = []
-        for offset in range(0, min(len(text), MAX_CHARS), _BLOCK):
-            start = max(offset - _OVERLAP, 0)
-            block = text[start : offset + _BLOCK + _OVERLAP]
-            # Marks near a block's edges may be parts of longer words.
-            marks = [
-                (a + start, b + start, n)
-                for a, b, n in self._marks(block)
-                if 0 <= a + start - offset < _BLOCK
-            ]
-            if marks:
-                break
+        marks = self._marks(text) if len(text) <= _BLOCK else self._first_marks(text)
         around = marks[0][0] if marks else 0
         width = HAN_WIDTH if has_han(text[around : around + HAN_WIDTH]) else LATIN_WIDTH
         start, end = _window(text, *_richest(marks, width * 3 // 4), width)
         inside = [(max(a, start) - start, min(b, end) - start) for a, b, _ in marks if a < end and b > start]
         return Snippet(text[start:end], _merged(inside), start > 0, bool(_VISIBLE.search(text, end)))
+
+    def _first_marks(self, text: str) -> list[_Mark]:
+        """Those of the first block that has any."""
+        for offset in range(0, min(len(text), MAX_CHARS), _BLOCK):
+            start = max(offset - _OVERLAP, 0)
+            found = self._marks(text[start : offset + _BLOCK + _OVERLAP])
+            # Marks near a block's edges may be parts of longer words.
+            if marks := [(a + start, b + start, n) for a, b, n in found if 0 <= a + start - offset < _BLOCK]:
+                return marks
+        return []
 
     def _marks(self, text: str) -> list[_Mark]:
         if not text or not (self._phrases or self._stems or self._symbols):
@@ -136,8 +135,10 @@ def _window(text: str, first: int, last: int, width: int) -> Span:
     start = max(min(first - max(width - (last - first), 0) * 2 // 3, len(text) - width), 0)
     if start:
         # Looking one character further lets a break end right at the stretch.
-        gaps = (kind.search(text, start - 1, first + 1) for kind in _BREAKS)
-        start = next((gap.end() for gap in gaps if gap and gap.end() <= first), start)
+        for kind in _BREAKS:
+            if (gap := kind.search(text, start - 1, first + 1)) and gap.end() <= first:
+                start = gap.end()
+                break
     end = max(start + width, min(last, start + 4 * width))
     if end >= len(text):
         return start, len(text)

@@ -392,7 +392,9 @@ def test_a_category_keeps_its_full_width_marks(tmp_path, query):
 
 def test_a_page_with_the_pieces_of_a_long_word_is_no_full_match(tmp_path):
     store = make_store(tmp_path, ["图书和书馆 red apple", "图书馆 red apple", "red apple", "apple red"])
-    assert [hit.id for hit in search(store, "图书馆 red apple").hits if not hit.partial] == ["图书馆 red apple"]
+    assert [hit.id for hit in search(store, "图书馆 red apple").hits if not hit.partial] == [
+        "图书馆 red apple"
+    ]
 
 
 def test_nearness_does_not_reach_into_the_next_page(tmp_path):
