@@ -6,7 +6,8 @@ drawn from random places in the text, so common ones come up as often as they ar
 beforehand, and no engine keeps results. The time is the total of the best pass.
 
 All engines index the same words. pagekin does more with them: it also matches each word as a substring, folds
-near-copies, and counts two more facets. The peers' indexes are kept in the temporary folder between runs,
+near-copies, and counts two more facets. Except with `--match all`, it also scores nearness, and adds partial
+matches where few pages hold both words. The peers' indexes are kept in the temporary folder between runs,
 since stock Whoosh takes minutes to build one.
 """
 
@@ -77,19 +78,20 @@ def compare(data: Path, store: Store, texts: list[str]) -> Iterator[Row]:
         whoosh_time = seconds(lambda: [stock_search(searcher, query) for query in parsed], 2)
     peer, counts = tantivy.searcher(), {"category": {"terms": {"field": "category", "size": 100}}}
     parsed = [tantivy.parse_query(text, ["words"], conjunction_by_default=True) for text in texts]
-    clauses = [parse_query(store, text) for text in texts]
+    strict, default = ([parse_query(store, text, match) for text in texts] for match in ("all", "auto"))
     with viewing(store) as view:
         # A pass takes milliseconds, so the two take turns and share whatever else the machine is doing.
         passes = [
             (
-                seconds(lambda: [view.find(clause, {}, "relevance", 10, True) for clause in clauses]),
+                seconds(lambda: [view.find(query, {}, "relevance", 10, True) for query in default]),
+                seconds(lambda: [view.find(query, {}, "relevance", 10, True) for query in strict]),
                 seconds(
                     lambda: [(peer.search(query, 10), peer.aggregate(query, counts)) for query in parsed]
                 ),
             )
             for _ in range(_PASSES)
         ]
-    ours, tantivy_time = map(min, zip(*passes, strict=True))
+    ours, strictly, tantivy_time = map(min, zip(*passes, strict=True))
 
     def each(total: float) -> str:
         return f"{total / len(texts) * 1000:.3g} ms"
@@ -104,6 +106,7 @@ def compare(data: Path, store: Store, texts: list[str]) -> Iterator[Row]:
         f"{ours / tantivy_time:.1f}x its time ({each(ours)} against {each(tantivy_time)})",
         "within 3x of its time",
     )
+    yield Row("The same with `--match all`", f"{strictly / tantivy_time:.1f}x its time ({each(strictly)})")
 
 
 def queries(data: Path) -> list[str]:

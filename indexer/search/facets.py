@@ -32,6 +32,7 @@ class Facet:
         """Any value filters, but only those `listed` are counted unasked, and at most `limit` of them."""
         self.codes, self._code_count, self._clean, self._limit = codes, len(values), clean, limit
         self._names = sorted({name for names in values for name in names})
+        self.is_empty = not self._names
         self._numbers = {name: number for number, name in enumerate(self._names)}
         self._listed = np.array([listed is None or name in listed for name in self._names], bool)
         self._listed_numbers = np.flatnonzero(self._listed).tolist()

@@ -63,7 +63,9 @@ def places_within(places: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, n
     """The ascending positions that lie within each pair of bounds, and how many each pair has."""
     starts, ends = places.searchsorted(bounds)
     sizes = ends - starts
-    return places.take(spans(starts, sizes)), sizes
+    indices = (ends - sizes.cumsum()).repeat(sizes)
+    indices += np.arange(len(indices))
+    return places.take(indices), sizes
 
 
 def character_places(segment: Segment, character: str) -> np.ndarray:

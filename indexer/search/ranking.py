@@ -19,10 +19,10 @@ def copy_groups(stories: np.ndarray) -> np.ndarray:
 
 def rank(scores: np.ndarray, first_by: np.ndarray | None, groups: np.ndarray | None, count: int) -> Ranked:
     """The `count` hits highest in `first_by`, then in score, then earliest. One stands for each group."""
-    if groups is None or not np.count_nonzero(groups):
+    shared = np.empty(0, np.intp) if groups is None else groups.compress(groups > 0)
+    if groups is None or not len(shared):
         places = best_places(scores, first_by, count).tolist()
         return Ranked(len(scores), places, [0] * len(places))
-    shared = groups.compress(groups > 0)
     sizes = np.bincount(shared, minlength=1)
     results = len(scores) - len(shared) + int(np.count_nonzero(sizes))
     wanted = 2 * count
@@ -42,8 +42,11 @@ def rank(scores: np.ndarray, first_by: np.ndarray | None, groups: np.ndarray | N
 def best_places(scores: np.ndarray, first_by: np.ndarray | None, count: int) -> np.ndarray:
     values = scores if first_by is None else first_by
     if 0 < count < len(values):
-        places = (values >= np.partition(values, -count)[-count]).nonzero()[0]
+        partly_sorted = values.copy()
+        partly_sorted.partition(-count)
+        places = (values >= partly_sorted[-count]).nonzero()[0]
     else:
         places = np.arange(min(count, len(values)))
-    keys = [-scores.take(places)] if first_by is None else [-scores.take(places), -first_by.take(places)]
-    return places.take(np.lexsort(keys)[:count])
+    if first_by is None:
+        return places.take((-scores.take(places)).argsort(kind="stable")[:count])
+    return places.take(np.lexsort([-scores.take(places), -first_by.take(places)])[:count])

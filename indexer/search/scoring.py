@@ -42,6 +42,7 @@ _PAGES_AT_ONCE, _WORDS_AT_ONCE = 20, 100_000
 _WORTH_REMEMBERING = 100  # pages read for a symbol
 
 Counts = tuple[np.ndarray, np.ndarray]  # ascending rows or pages, and a count for each
+_Add = Callable[[np.ndarray, Any], None]
 
 
 class Scorer:
@@ -137,7 +138,8 @@ class Evaluation:
 
     def live_scores(self, clause: Clause) -> np.ndarray:
         scores = self.scores(clause)
-        scores[self.scorer.deleted] = 0
+        if len(self.scorer.deleted):
+            scores[self.scorer.deleted] = 0
         return scores
 
     def scores(self, clause: Clause, boost: float = 1.0) -> np.ndarray:
@@ -155,8 +157,11 @@ class Evaluation:
                 return np.full(self.scorer.size, BARE_MATCH)
             case Maybe(part, bonus):
                 total = self.scores(part, boost)
-                for rows, extra in self._sparse(bonus, boost):
+
+                def add_where_matched(rows: np.ndarray, extra: Any) -> None:
                     np.add.at(total, rows, extra * (total.take(rows) > 0))
+
+                self._add(bonus, boost, add_where_matched)
                 return total
             case Not(Not(part)):
                 return self.scores(part, boost)
@@ -165,42 +170,42 @@ class Evaluation:
             case Filter() | Period():
                 return self.filtered(clause) * BARE_MATCH
         total = np.zeros(self.scorer.size, np.float32)
-        for rows, extra in self._sparse(clause, boost):
-            np.add.at(total, rows, extra)
+        self._add(clause, boost, partial(np.add.at, total))
         return total
 
-    def _sparse(self, clause: Clause, boost: float) -> Iterator[tuple[np.ndarray, np.ndarray | np.float32]]:
-        """Rows, which may repeat, and scores that add up to the clause's result."""
+    def _add(self, clause: Clause, boost: float, add: _Add) -> None:
+        """Calls `add` with rows, which may repeat, and scores that add up to the clause's result."""
         scorer = self.scorer
         match clause:
-            case Term(field, text):
-                if field in scorer.fields:
-                    yield from self._bm25(*scorer.postings(term_key(text, field)), field, boost)
-            case Boost(part, factor):
-                yield from self._sparse(part, min(max(boost * factor, _MIN_BOOST), _MAX_BOOST))
-            case Or(parts):
-                for part in parts:
-                    yield from self._sparse(part, boost)
+            case Term():
+                if clause.field in scorer.fields:
+                    self._add_bm25(
+                        *scorer.postings(term_key(clause.text, clause.field)), clause.field, boost, add
+                    )
+            case Boost():
+                self._add(clause.part, min(max(boost * clause.factor, _MIN_BOOST), _MAX_BOOST), add)
+            case Or():
+                for part in clause.parts:
+                    self._add(part, boost, add)
             case Substring():
                 for segment, first in zip(scorer.segments, scorer.first_rows, strict=False):
                     rows = phrase_pages(segment, clause, self.spend).astype(np.intp)
-                    yield rows + first if first else rows, np.float32(_SUBSTRING_SCORE * boost)
-            case Phrase(in_title=in_title):
-                field = Field.TITLE if in_title else Field.TEXT
+                    add(rows + first if first else rows, np.float32(_SUBSTRING_SCORE * boost))
+            case Phrase():
                 found = [count_phrase(segment, clause, self.spend) for segment in scorer.segments]
-                yield from self._bm25(*scorer.joined(found), field, boost)
+                self._add_bm25(
+                    *scorer.joined(found), Field.TITLE if clause.in_title else Field.TEXT, boost, add
+                )
             case Symbol():
-                yield from self._bm25(*self._symbol(clause), Field.TEXT, boost)
+                self._add_bm25(*self._symbol(clause), Field.TEXT, boost, add)
             case _:
                 scores = self.scores(clause, boost)
                 rows = np.flatnonzero(scores > 0)
-                yield rows, scores.take(rows)
+                add(rows, scores.take(rows))
 
-    def _bm25(
-        self, rows: np.ndarray, counts: np.ndarray, field: Field, boost: float
-    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def _add_bm25(self, rows: np.ndarray, counts: np.ndarray, field: Field, boost: float, add: _Add) -> None:
         if len(rows):
-            yield rows, self.scorer.bm25(rows, counts, field, self.scorer.idf(len(rows)) * boost)
+            add(rows, self.scorer.bm25(rows, counts, field, self.scorer.idf(len(rows)) * boost))
 
     def _symbol(self, symbol: Symbol) -> Counts:
         """Reads the pages that hold the bare word, which is slow enough to be worth remembering."""

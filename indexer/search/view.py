@@ -114,11 +114,17 @@ class View:
         self, rows: np.ndarray, masks: dict[str, np.ndarray], ticks: Ticks
     ) -> dict[str, dict[str, int]]:
         """A facet's own ticks do not narrow its counts, so its other values stay in sight."""
-        counts, tallies = {}, {}
+        counts: dict[str, dict[str, int]] = {}
+        tallies = {}
         for name, facet in self.facets.items():
+            if facet.is_empty and name not in masks:
+                counts[name] = {}
+                continue
             kind = id(facet.codes), name if name in masks else ""  # facets that share codes share a tally
             if kind not in tallies:
-                tallies[kind] = facet.tally(rows[_passing([m for n, m in masks.items() if n != name])])
+                tallies[kind] = facet.tally(
+                    rows[_passing([m for n, m in masks.items() if n != name])] if masks else rows
+                )
             counts[name] = facet.counts(tallies[kind], ticks.get(name, ()))
         return counts
 
