@@ -16,7 +16,7 @@ _SUFFIXES = {
     "tsv": "tsv tab",
     "warc": "warc wet wat",
     OTHER: "css js mjs map svg xml rss atom ico png jpg jpeg gif webp woff woff2 ttf eot mp3 mp4 "
-    "pdf doc docx ppt pptx rtf odt ods xls epub rar 7z parquet cdx cdxj",
+    "pdf doc docx ppt pptx rtf odt ods xls epub rar 7z cdx cdxj",
 }
 _BY_SUFFIX = {suffix: kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 
@@ -45,7 +45,15 @@ def format_of(source: Source) -> str:
         return options.format
     if head.startswith((b"WARC/1.", b"WARC/0.", b"filedesc://")):
         return "warc"
-    if source.suffix in ("xlsx", "zip", "tar", "tgz"):  # so that the reader says what is wrong with it
+    if head.startswith(b"PAR1\x15"):
+        return "parquet"
+    if source.suffix in (
+        "xlsx",
+        "parquet",
+        "zip",
+        "tar",
+        "tgz",
+    ):  # so that the reader says what is wrong with it
         return "tar" if source.suffix == "tgz" else source.suffix
     if by_name in ("html", "warc"):
         return by_name

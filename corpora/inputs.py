@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from pagekin.core.errors import InputError
 from pagekin.core.page import Record, Skip
@@ -10,13 +10,25 @@ from pagekin.core.urls import is_url
 from pagekin.corpora.fields import labels_from
 from pagekin.corpora.formats import OTHER, format_of
 from pagekin.corpora.options import DEFAULT_OPTIONS, ReadOptions
-from pagekin.corpora.readers import archive, delimited, document, folder, json_values, lines, warc, workbook
+from pagekin.corpora.readers import (
+    archive,
+    delimited,
+    document,
+    folder,
+    json_values,
+    lines,
+    parquet,
+    warc,
+    workbook,
+)
+from pagekin.corpora.readers.frame import frame_table
 from pagekin.corpora.readers.table import Table, read_tables
 from pagekin.corpora.separators import without_joined_labels
 from pagekin.corpora.source import Source
 from pagekin.corpora.streams import READ_ERRORS, explain
 
 Found = Iterator[Record | Skip]
+PYTHON = "python"  # the source of the pages that a program hands over
 
 PAGE_READERS: dict[str, Callable[[Source], Found]] = {
     "html": document.read_html,
@@ -29,6 +41,7 @@ TABLE_READERS: dict[str, Callable[[Source], Iterable[Table]]] = {
     "csv": delimited.csv_tables,
     "tsv": delimited.tsv_tables,
     "xlsx": workbook.sheets,
+    "parquet": parquet.parquet_tables,
     "fasttext": lines.fasttext_tables,
     "labelled-lines": lines.labelled_tables,
     "lines": lines.line_tables,
@@ -47,6 +60,15 @@ def read_inputs(inputs: Iterable[str | Path], options: ReadOptions = DEFAULT_OPT
     """
     sources = [checked_source(name, options) for name in inputs]
     found = (item for source in sources for item in _or_why_not(source, _read_input(source)))
+    return found if options.label_separator else without_joined_labels(found)
+
+
+def read_frame(frame: Any, options: ReadOptions) -> Found:
+    """A record for each row of a pandas data frame. Raises InputError at once if no column has the pages."""
+    source = Source(options, "data frame", PYTHON)
+    if (table := frame_table(frame, source)).problem:
+        raise InputError(f"The data frame cannot be read. {table.problem}")
+    found = read_tables(source, [table])
     return found if options.label_separator else without_joined_labels(found)
 
 

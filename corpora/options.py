@@ -8,7 +8,7 @@ from pagekin.core.schemes import DEFAULT_SCHEME
 from pagekin.core.urls import is_url
 
 FORMATS = (
-    *("jsonl", "json", "csv", "tsv", "xlsx"),
+    *("jsonl", "json", "csv", "tsv", "xlsx", "parquet"),
     *("fasttext", "labelled-lines", "lines", "html", "text", "warc"),
 )
 

@@ -84,7 +84,7 @@ class Source:
         """The whole file, for formats whose directory is at their end."""
         if self.path and self.address and not self.depth:
             return self.path.open("rb")
-        what = "A zip or workbook in a pipe or archive"
+        what = "A zip, workbook or Parquet file in a pipe or archive"
         return io.BytesIO(streams.read_whole(self.chunks, limits.UNSEEKABLE_BYTES, what))
 
     @cached_property

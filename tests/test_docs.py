@@ -70,6 +70,6 @@ def test_the_references_cover_every_command_and_method():
     methods = [
         name
         for name in dir(Collection)
-        if not name.startswith("_") and name not in ("close", "path", "cursor")
+        if not name.startswith("_") and name not in ("close", "path", "cursor", "exists", "is_writable")
     ]
     assert not [name for name in methods if f"`{name}(" not in text]

@@ -21,6 +21,7 @@ from pagekin.store.store import Store
 _BLOCK_PAGES = 256
 _COLUMNS = ("id", "url", "title", "date", "labels", "predicted", "confidence")
 _LABEL_COLUMNS = ("label_none", "label_origin", "label_stamp")
+_KINDS = {"labels": tuple, "predicted": tuple, "confidence": float, "label_none": bool, "deleted": bool}
 
 
 @dataclass(slots=True)
@@ -138,7 +139,7 @@ def export(
     text: bool,
     is_feed: bool,
 ) -> int:
-    """Gives the number of pages written. JSON Lines always has the text; a table only if asked."""
+    """Gives the number of pages. JSON and Parquet always have the text; other tables only if asked."""
     from pagekin.corpora.writers.json_values import write_json
     from pagekin.corpora.writers.output import TABLE_FORMATS, output_format
     from pagekin.corpora.writers.tables import write_table
@@ -153,10 +154,17 @@ def export(
             yield as_record(page)
 
     if format in TABLE_FORMATS:
-        more = [scheme + ending for scheme in other_schemes(store) for ending in COLUMN_ENDINGS.values()]
-        columns = (*_COLUMNS, *_LABEL_COLUMNS, *more, "meta", *["text"] * text, *["deleted"] * is_feed)
+        more = {name + end: own for name in other_schemes(store) for own, end in COLUMN_ENDINGS.items()}
+        texts = ["description", "headings", "text"] if format == "parquet" else ["text"] * text
+        columns = (*_COLUMNS, *_LABEL_COLUMNS, *more, "meta", *texts, *["deleted"] * is_feed)
         rows: Iterator[list[Any]] = ([page.get(column) for column in columns] for page in pages())
-        write_table(path, format, chain([columns], rows))
+        if format == "parquet":
+            from pagekin.corpora.writers.parquet import write_parquet
+
+            kinds = _KINDS | {name: _KINDS.get(own, str) for name, own in more.items()}
+            write_parquet(path, {name: kinds.get(name, str) for name in columns}, rows)
+        else:
+            write_table(path, format, chain([columns], rows))
     else:
         write_json(path, pages(), as_array=format == "json")
     return written

@@ -92,10 +92,11 @@ def export(
     coll: o.Coll,
     file: Annotated[
         Path | None,
-        Argument(help="A .jsonl, .json, .csv, .tsv or .xlsx file. By default, standard output."),
+        Argument(help="A .jsonl, .json, .csv, .tsv, .xlsx or .parquet file. By default, standard output."),
     ] = None,
     format: Annotated[
-        str | None, Option(help="jsonl (the default), json, csv, tsv or xlsx, where no file name says it.")
+        str | None,
+        Option(help="jsonl (the default), json, csv, tsv, xlsx or parquet, where no file name says it."),
     ] = None,
     text: Annotated[
         bool, Option("--text", help="Put the text in a table too. JSON Lines always has it.")

@@ -34,6 +34,9 @@ def serve(
     create: Annotated[
         bool, Option("--create", help="Make an empty collection if the folder is not there yet.")
     ] = False,
+    read_only: Annotated[
+        bool, Option("--read-only", help="Refuse every change, and write nothing to the collection's folder.")
+    ] = False,
     public: Annotated[
         bool, Option("--public", help="Let anyone who can reach the server read everything without a token.")
     ] = False,
@@ -58,7 +61,7 @@ def serve(
     from pagekin.web.server import Server
 
     server = Server(
-        _opened(coll, create),
+        _opened(coll, create, read_only),
         host,
         port,
         allowed_hosts or [],
@@ -74,9 +77,9 @@ def serve(
     _run(server, json)
 
 
-def _opened(path: Path, create: bool) -> "Collection":
-    collection = o.collection(path)
-    if not collection.store.exists:
+def _opened(path: Path, create: bool, read_only: bool) -> "Collection":
+    collection = o.collection(path, read_only=read_only)
+    if not collection.exists and not read_only:
         if not create and not collection.path.exists():
             raise NotFoundError(f"{path} is not a collection. To start an empty one there, add --create.")
         collection.add([])

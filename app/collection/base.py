@@ -31,9 +31,10 @@ class Base:
         segmenter: str | None = None,
         dictionary: Words | None = None,
         stop_words: Words | None = None,
+        read_only: bool = False,
         progress: Callable[[int, int | None], None] = lambda done, total: None,
     ) -> None:
-        self.store, self.progress = Store(Path(path).expanduser().absolute()), progress
+        self.store, self.progress = Store(Path(path).expanduser().absolute(), read_only), progress
         self._scheme: str | None = None
         recorded = self.store.catalog.analysis if self.store.exists else Analysis()
         self._analysis = with_choices(recorded, segmenter, dictionary, stop_words)
@@ -43,6 +44,15 @@ class Base:
     @property
     def path(self) -> Path:
         return self.store.path
+
+    @property
+    def exists(self) -> bool:
+        return self.store.exists
+
+    @property
+    def is_writable(self) -> bool:
+        """False if it was opened with `read_only`, or if its folder cannot be written."""
+        return self.store.is_writable
 
     def in_scheme(self, name: str | None) -> Self:
         """This collection, with `name` as the `scheme` of every method that is not given another."""

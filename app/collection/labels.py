@@ -128,11 +128,14 @@ class LabelMethods(Base):
         """The newest batches of labels, or just the one with this number."""
         return self._store(scheme).catalog.labels.batches(limit, only)
 
-    def review(self, limit: int = 20, *, scheme: str | None = None) -> Review:
-        """The labels likeliest to be wrong, and the pages most worth labelling."""
+    def review(self, limit: int = 20, *, record: bool = True, scheme: str | None = None) -> Review:
+        """The labels likeliest to be wrong, and the pages most worth labelling.
+
+        Unless `record` is false it notes which were offered, since their labels are no random sample.
+        """
         from pagekin.labels.review import review
 
-        return review(self._store(scheme, create=True), limit)
+        return review(self._store(scheme, create=record), limit, record)
 
     def audit(self, size: int, *, seed: int | None = None, scheme: str | None = None) -> list[ReviewItem]:
         """Draws unlabelled pages at random. Once labelled, they score the model in `info().audit`."""

@@ -22,6 +22,16 @@ class Category:
     declared: bool  # it can be learned from its name, with no labelled page
 
 
+class LabelledCategoriesError(InputError):
+    def __init__(self, pages: int, names: Sequence[str]) -> None:
+        super().__init__(
+            f"{pages:,} pages are labelled with {', '.join(names)}. Nothing was removed. Give --yes "
+            "(`labelled=True` in Python) to take those labels away, "
+            "or merge categories with `pagekin label --rename`."
+        )
+        self.pages = pages
+
+
 def categories(store: Store) -> list[Category]:
     """Those that were declared, and those that some page has, by name."""
     snapshot = store.snapshot()
@@ -64,11 +74,7 @@ def remove_categories(store: Store, names: Sequence[str], labelled: bool) -> Lab
         gone = tuple(dict.fromkeys(name for top in tops for name in _subtree(store, top)))
         pages = _pages_with(store, gone)
         if pages and not labelled:
-            raise InputError(
-                f"{len(pages):,} pages are labelled with {', '.join(tops)}. Nothing was removed. Give --yes "
-                "(`labelled=True` in Python) to take those labels away, "
-                "or merge categories with `pagekin label --rename`."
-            )
+            raise LabelledCategoriesError(len(pages), tops)
         catalog.categories.declare(dict.fromkeys(gone))
         wanted = [Labelling(page, gone, origin, edit=Edit.REMOVE) for page, origin in pages.items()]
         return write_labels(store, wanted, f"remove {', '.join(tops)}", force=True)

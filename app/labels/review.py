@@ -37,15 +37,16 @@ class Review:
     to_label: list[ReviewItem]
 
 
-def review(store: Store, limit: int = 20) -> Review:
+def review(store: Store, limit: int = 20, record: bool = True) -> Review:
     """Without a model there are no suspects, and the pages to label are typical ones of each subject."""
     if limit < 1:
         raise UsageError("The limit must be at least 1.")
     labelled = Labelled.of(store, store.snapshot())
     suspects = _suspects(store, labelled, limit) if store.catalog.models.current_key else []
     to_label = _items(store, _worth_labelling(store, labelled, limit))
-    with suppress(PagekinError):  # a collection that cannot be written takes no labels either
-        store.catalog.audit.offer([item.id for item in to_label])
+    if record:
+        with suppress(PagekinError):  # a collection that cannot be written takes no labels either
+            store.catalog.audit.offer([item.id for item in to_label])
     return Review(_items(store, suspects), to_label)
 
 

@@ -13,12 +13,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pagekin.core.errors import BusyError, DamagedError, NotFoundError, UsageError
+from pagekin.core.errors import BusyError, DamagedError, NotFoundError, PagekinError, UsageError
 from pagekin.core.schemes import DEFAULT_SCHEME, scheme_name
 from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.catalog.catalog import Catalog
 from pagekin.indexer.catalog.connections import is_writable
-from pagekin.indexer.catalog.database import FORMAT, Database
+from pagekin.indexer.catalog.database import FORMAT, READ_ONLY, Database
 from pagekin.indexer.catalog.pages import Retired
 from pagekin.indexer.index.snapshot import Snapshot, SnapshotReader
 from pagekin.indexer.row_labels import RowLabels, copies_of
@@ -35,10 +35,10 @@ _OWN_NAMES = re.compile(r"(index|models)(\.lock|\.holder)?|catalog\.(sqlite|part
 class Store:
     """The pages, and one scheme's labels, models and runs."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, read_only: bool = False) -> None:
+        self.path, self.read_only = path, read_only
         self.index_folder, self.models_folder = path / "index", path / "models"
-        self._catalog = Catalog(Database(path / CATALOG))
+        self._catalog = Catalog(Database(path / CATALOG, read_only))
         self.scheme = DEFAULT_SCHEME
         self._views: dict[str, Store] = {self.scheme: self}  # shared by the stores of all schemes
         self._is_current, self._upgrading = False, threading.Lock()
@@ -48,6 +48,10 @@ class Store:
     @property
     def exists(self) -> bool:
         return (self.path / CATALOG).is_file()
+
+    @property
+    def is_writable(self) -> bool:
+        return not self.read_only and is_writable(self.path / CATALOG)
 
     @property
     def is_vacant(self) -> bool:
@@ -76,7 +80,7 @@ class Store:
         from pagekin.store.migration import migrate
 
         db, models, say = self._catalog.db, self.models_folder, logging.getLogger("pagekin").warning
-        if is_writable(db.path):
+        if self.is_writable:
             say("Upgrading %s from format %d to format %d. This happens once.", self.path, db.format, FORMAT)
             with locked(self.path / "models.lock", "upgrade"), locked(self.path / "index.lock", "upgrade"):
                 return migrate(db, models, models)
@@ -123,6 +127,7 @@ class Store:
         """Makes the collection, unless it is there."""
         if self.exists:
             return
+        self._check_may_write()
         if not self.is_vacant:
             raise UsageError(
                 f"{self.path} holds other files and is not a collection. Name a new or empty folder first, "
@@ -144,9 +149,14 @@ class Store:
         return self._lock("models.lock", job)
 
     def _lock(self, name: str, job: str, wait: float | None = None) -> Any:
+        self._check_may_write()
         if self.exists:
             self._make_current()  # first, since an upgrade takes the locks too
         return locked(self.path / name, job, wait)
+
+    def _check_may_write(self) -> None:
+        if self.read_only:
+            raise PagekinError(READ_ONLY)
 
     def writer_over(self, base: Snapshot) -> "IndexWriter":
         from pagekin.indexer.index.writer import IndexWriter
@@ -168,7 +178,7 @@ class Store:
         """The index as it stands. Pages that the catalog has since removed are masked."""
         catalog = self.catalog
         snapshot = self._snapshots.read()
-        if self._is_behind(snapshot) and not catalog.db.connection.in_transaction:
+        if self._is_behind(snapshot) and not self.read_only and not catalog.db.connection.in_transaction:
             # Either a writer is at work, or one was killed and its work is now finished here.
             # On a full or read-only disk, readers make do with the index as it is.
             with suppress(BusyError, OSError), self.index_writer("catch up", wait=0):
@@ -183,7 +193,9 @@ class Store:
         if not (versions := self.catalog.pages.gone_with_labels()):
             return snapshot
         state = versions, snapshot.analysis
-        gone = self.remember("gone", state, lambda: gone_segments(self.catalog, versions, self.index_folder))
+        gone = self.remember(
+            "gone", state, lambda: gone_segments(self.catalog, versions, self.index_folder, self.read_only)
+        )
         live = [np.ones(len(segment), bool) for segment in gone]
         return replace(snapshot, segments=snapshot.segments + gone, live=snapshot.live + live)
 

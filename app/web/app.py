@@ -7,7 +7,7 @@ from starlette.staticfiles import StaticFiles
 
 import pagekin
 from pagekin.collection import Collection
-from pagekin.web import api, browsing, job_routes, labelling, modelling
+from pagekin.web import api, browsing, labelling, modelling
 from pagekin.web.access import Access
 from pagekin.web.failures import EXPECTED, failure
 from pagekin.web.guard import WRITING_BODY_BYTES, Guard
@@ -30,7 +30,6 @@ def create_app(collection: Collection, access: Access | None = None) -> FastAPI:
     app.state.collection, app.state.access = collection, access or Access()
     app.state.jobs = Jobs()
     app.include_router(api.router)
-    app.include_router(job_routes.router)
     for screens in (browsing, labelling, modelling):
         app.include_router(screens.router, include_in_schema=False)
     for suffix, media_type in _STATIC_TYPES.items():

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, Field
 
 from pagekin.collection import Collection
 from pagekin.core.facets import facet_choices
@@ -10,6 +10,7 @@ from pagekin.core.limits import ID_CHARS, LABEL_CHARS, PAGE_BYTES
 from pagekin.indexer.search.results import Results
 
 MOST_HITS, MOST_OFFSET, MOST_VALUES, MOST_PAGES = 100, 10_000, 100, 1000
+SCHEME_HELP = "The scheme of categories, if the collection has several."
 
 Id = Annotated[str, Field(min_length=1, max_length=ID_CHARS)]
 Label = Annotated[str, Field(max_length=LABEL_CHARS)]
@@ -18,7 +19,7 @@ BatchNumber = Annotated[int, Field(ge=1, lt=1 << 63)]
 
 
 class Search(BaseModel):
-    q: str = Field("", description="The query. An empty one lists every page.")
+    q: str = Field("", description="The query. An empty one lists every page.", examples=["比赛"])
     match: Literal["auto", "all", "any"] = Field(
         "auto",
         description="auto adds partial matches when few pages hold every word, all never, any always.",
@@ -30,7 +31,7 @@ class Search(BaseModel):
     facet: list[str] = Field(
         [],
         max_length=MOST_VALUES,
-        description="date or a meta field to count by, or NAME=VALUE to filter. Repeatable.",
+        description="A scheme, date or a meta field to count by, or NAME=VALUE to filter. Repeatable.",
     )
     after: str = Field("", description="Only pages from this year, month or day onwards.")
     before: str = Field("", description="Only pages that are older than this year, month or day.")
@@ -40,6 +41,7 @@ class Search(BaseModel):
     limit: int = Field(10, ge=0, le=MOST_HITS, description=f"Hits to give, up to {MOST_HITS}.")
     offset: int = Field(0, ge=0, le=MOST_OFFSET, description=f"Hits to pass over, up to {MOST_OFFSET:,}.")
     fold: bool = Field(True, description="Show near-copies as one hit.")
+    scheme: str = Field("", description=SCHEME_HELP)
 
     def run(self, collection: Collection) -> Results:
         return collection.search(
@@ -56,39 +58,5 @@ class Search(BaseModel):
             limit=self.limit,
             offset=self.offset,
             fold=self.fold,
+            scheme=self.scheme or None,
         )
-
-
-class PageToClassify(BaseModel):
-    model_config = ConfigDict(json_schema_extra={"examples": [{"text": "主队在加时赛中攻入制胜一球"}]})
-
-    id: Text | int | None = Field(None, description="Given back with the answer.")
-    url: Text | None = Field(None, description="Its words are evidence. It is never fetched.")
-    title: Text | None = None
-    text: Text | None = None
-    html: Text | None = None
-
-    @model_validator(mode="after")
-    def _has_content(self) -> "PageToClassify":
-        if self.text is None and self.html is None and self.title is None:
-            raise ValueError("a page needs text or html; the server fetches no URL and reads no file")
-        return self
-
-
-class LabelRequest(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", json_schema_extra={"examples": [{"pages": ["PAGE-ID"], "labels": ["sports"]}]}
-    )
-
-    pages: list[Id] = Field(min_length=1, max_length=MOST_PAGES, description="Ids or URLs of stored pages.")
-    labels: list[Label] = Field([], max_length=MOST_VALUES, description="They replace the pages' labels.")
-    add: bool = Field(False, description="Keep the labels that the pages have.")
-    none: bool = Field(False, description="Say that the pages belong in none of the categories.")
-    remove: bool = Field(False, description="Take these labels away, or all if none is named.")
-    dry_run: bool = Field(False, description="Change nothing.")
-
-
-class UndoRequest(BaseModel):
-    model_config = ConfigDict(json_schema_extra={"examples": [{"batch": 2}]})
-
-    batch: BatchNumber = Field(description="From the answer to a labelling.")

@@ -15,7 +15,6 @@ from yarl import URL
 
 from pagekin.collection import Collection
 from pagekin.core.errors import PagekinError, UsageError
-from pagekin.indexer.catalog.connections import is_writable
 from pagekin.web.access import Access
 from pagekin.web.app import create_app
 
@@ -49,7 +48,7 @@ class Server:
         if not address.is_loopback:
             names.append(socket.gethostname())
         is_exposed = not address.is_loopback or bool(allowed_hosts)  # another name means a proxy in front
-        self.read_only = not is_writable(collection.store.catalog.db.path)
+        self.read_only = not collection.is_writable
         self.read_token = read_token or _new_token(is_exposed and not public)
         self.token = token or _new_token((is_exposed or bool(read_token)) and not self.read_only)
         shown = "localhost" if address.is_unspecified else f"[{host}]" if ":" in host else host

@@ -48,6 +48,7 @@ class Table:
     above: list[Row] = field(default_factory=list)  # titles, then the headings; empty if the file has none
     problem: str = ""
     is_sheet: bool = False
+    is_typed: bool = False  # its cells may hold lists, and are None where a value is missing
 
 
 def table_of(place: str, rows: Iterator[Row], options: ReadOptions) -> Table:
@@ -62,6 +63,18 @@ def table_of(place: str, rows: Iterator[Row], options: ReadOptions) -> Table:
     table.rows = chain(sample[len(table.above) :], rows)
     table.problem = _problem(table, cells, options)
     return table
+
+
+def typed_table(source: Source, headings: list[str], values: Iterable[Sequence[Any]]) -> Table:
+    """A table whose headings stand apart from its rows, as in a data frame."""
+    rows = (Row(typed_row_place(source, number), list(cells)) for number, cells in enumerate(values, 1))
+    table = Table(source.place, rows, headings, table_columns(headings, source.options), is_typed=True)
+    table.problem = _problem(table, [headings], source.options)
+    return table
+
+
+def typed_row_place(source: Source, number: int) -> str:
+    return f"{source.place} row {number}"
 
 
 def _sample(rows: Iterator[Row]) -> tuple[list[Row], Iterator[Row]]:
@@ -119,7 +132,7 @@ def _problem(table: Table, sample: list[list[str]], options: ReadOptions) -> str
         return f"It has over {limits.TABLE_COLUMNS:,} columns. Check its line ends, or delete some columns."
     missing = [field for field in named_columns(options) if field not in table.columns.fields]
     if not any(map(any, sample)) or (not missing and table.columns.suffices(options)):
-        return _doubt(table, sample[len(table.above) :], options)
+        return "" if table.is_typed else _doubt(table, sample[len(table.above) :], options)
     first = table.headings if table.above else max(sample, key=lambda cells: sum(map(bool, cells)))
     seen = ", ".join(repr(cell[:30]) for cell in first[:12])
     if missing:
@@ -175,7 +188,8 @@ def _record(table: Table, row: Row, source: Source) -> Record | None:
             "It has a formula with no saved value. Open the workbook in Excel and save it again."
         )
     texts = [as_text(cell).strip() for cell in row.cells]
-    if not any(texts) or (len(texts) == 1 < width and FILLER.fullmatch(texts[0])):
+    is_blank = not any(texts) or (len(texts) == 1 < width and FILLER.fullmatch(texts[0]))
+    if is_blank and not table.is_typed:  # a frame's answers must line up with its rows
         return None
     if table.above and texts == table.headings:  # tables pasted one below another
         return None
@@ -189,6 +203,8 @@ def _record(table: Table, row: Row, source: Source) -> Record | None:
     values = row.cells + [None] * (width - len(texts))
     for name, column in columns.fields.items():
         kind = name.partition(":")[0]
+        if table.is_typed and (kind == "id" or isinstance(values[column], list | dict)):
+            continue
         if kind in ("id", "url", "labels", "date", "meta") and column < min(width, len(texts)):
             values[column] = _value(kind, texts[column], options)
     filled = tuple((name, column) for name, column in columns.others if values[column] not in (None, ""))

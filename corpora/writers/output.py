@@ -13,8 +13,10 @@ from pathlib import Path
 from typing import IO, Any
 
 from pagekin.core.errors import UsageError
+from pagekin.corpora.readers.parquet import require_pyarrow
 
-TABLE_FORMATS = ("csv", "tsv", "xlsx")
+_SHEET_FORMATS = ("csv", "tsv", "xlsx")
+TABLE_FORMATS = (*_SHEET_FORMATS, "parquet")
 _OTHER_NAMES = {"ndjson": "jsonl", "jl": "jsonl", "tab": "tsv"}
 _NAMES_OF_NO_FORMAT = ("", "txt", "out", "dat", "tmp")
 
@@ -42,10 +44,12 @@ def output_format(path: Path | None, formats: Sequence[str], asked: str | None =
     is_compressed = path.suffix.lower() in _COMPRESSORS
     ending = Path(path.stem if is_compressed else path.name).suffix.lower().lstrip(".")
     named = (asked or formats[0]) if ending in _NAMES_OF_NO_FORMAT else _OTHER_NAMES.get(ending, ending)
-    if named not in formats or (named == "xlsx" and is_compressed):
+    if named not in formats or (named in ("xlsx", "parquet") and is_compressed):
         raise UsageError(f"Cannot write {path} in the format that its name says. End it in one of {choices}.")
-    if asked not in (None, named) and not (asked == "csv" and named in TABLE_FORMATS):
+    if asked not in (None, named) and not (asked == "csv" and named in _SHEET_FORMATS):
         raise UsageError(f"The name {path} says {named}, and --format says {asked}. Leave --format out.")
+    if named == "parquet":
+        require_pyarrow()
     return named
 
 

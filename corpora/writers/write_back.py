@@ -1,7 +1,7 @@
 """Writes a table again, with the classifier's answers beside its rows."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, count
+from itertools import chain, count, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +10,8 @@ from pagekin.corpora.cells import join_labels
 from pagekin.corpora.formats import format_of
 from pagekin.corpora.inputs import TABLE_READERS, checked_source
 from pagekin.corpora.options import DEFAULT_OPTIONS, ReadOptions
-from pagekin.corpora.readers import workbook
-from pagekin.corpora.readers.table import Table
+from pagekin.corpora.readers import parquet, workbook
+from pagekin.corpora.readers.table import Row, Table, typed_row_place
 from pagekin.corpora.source import Source
 from pagekin.corpora.streams import READ_ERRORS, explain
 from pagekin.corpora.writers.output import TABLE_FORMATS, output, output_format
@@ -32,6 +32,8 @@ def write_back(source: Path, target: Path, answers: Answers, options: ReadOption
                 raise UsageError(f"{source} is no table, so it cannot be written back. Use --json instead.")
             if kind == "xlsx" and format == "xlsx":
                 _extend_workbook(table_file, target, answers)
+            elif format == "parquet":
+                _extend_as_parquet(table_file, kind, target, answers)
             else:
                 tables = TABLE_READERS[kind](table_file)
                 write_table(target, format, (row for table in tables for row in _extended(table, answers)))
@@ -40,9 +42,7 @@ def write_back(source: Path, target: Path, answers: Answers, options: ReadOption
 
 
 def _extended(table: Table, answers: Answers) -> Iterator[list[Any]]:
-    rows = list(table.rows)
-    if not all(row.whole for row in rows):
-        raise InputError("Some of its lines cannot be read and would be lost. Mend them first.")
+    rows = _all_rows(table)
     width = max(len(table.headings), *(len(row.cells) for row in rows), 0)
 
     def padded(cells: list[Any]) -> list[Any]:
@@ -50,7 +50,7 @@ def _extended(table: Table, answers: Answers) -> Iterator[list[Any]]:
 
     yield from (row.cells for row in table.above[:-1])
     if not table.problem:
-        yield padded(table.above[-1].cells if table.above else table.headings) + _new_headings(table)
+        yield padded(table.above[-1].cells if table.above else table.headings) + _new_headings(table.headings)
     elif table.above:
         yield table.above[-1].cells
     for row in rows:
@@ -66,7 +66,7 @@ def _extend_workbook(source: Source, target: Path, answers: Answers) -> None:
         table = tables.get(workbook.sheet_place(source, sheet))
         if table is None or table.problem:
             continue
-        added = {len(table.above): _new_headings(table)} if table.above else {}
+        added = {len(table.above): _new_headings(table.headings)} if table.above else {}
         for number in range(1, sheet.max_row + 1):
             if answer := answers.get(workbook.row_place(table.place, number)):
                 added[number] = _answer_cells(answer)
@@ -78,8 +78,39 @@ def _extend_workbook(source: Source, target: Path, answers: Answers) -> None:
         book.save(file)
 
 
-def _new_headings(table: Table) -> list[str]:
-    taken = {heading.lower() for heading in table.headings}
+def _extend_as_parquet(source: Source, kind: str, target: Path, answers: Answers) -> None:
+    """The columns of a Parquet file keep their types, and those of any other table become text."""
+    from pagekin.corpora.writers.parquet import with_columns, write_batches, write_parquet
+
+    def new_columns(headings: list[str]) -> dict[str, type]:
+        return dict(zip(_new_headings(headings), (tuple, float), strict=True))
+
+    if kind == "parquet":
+        with parquet.opened(source) as file:
+            cells = (answers.get(typed_row_place(source, number), (None, None)) for number in count(1))
+            return write_batches(target, *with_columns(file, new_columns(file.schema_arrow.names), cells))
+    tables = [(table, _all_rows(table)) for table in TABLE_READERS[kind](source) if not table.problem]
+    if len(tables) != 1:
+        raise InputError(f"It has {len(tables)} tables of pages, and a Parquet file holds one.")
+    ((table, rows),), columns = tables, dict[str, type]()
+    for number, (heading, *_) in enumerate(zip_longest(table.headings, *(row.cells for row in rows)), 1):
+        columns[heading if heading and heading not in columns else f"column {number}"] = str
+    filled = (
+        [*row.cells, *[None] * (len(columns) - len(row.cells)), *answers.get(row.place, (None, None))]
+        for row in rows
+    )
+    return write_parquet(target, columns | new_columns(table.headings), filled)
+
+
+def _all_rows(table: Table) -> list[Row]:
+    rows = list(table.rows)
+    if not all(row.whole for row in rows):
+        raise InputError("Some of its lines cannot be read and would be lost. Mend them first.")
+    return rows
+
+
+def _new_headings(headings: list[str]) -> list[str]:
+    taken = {heading.lower() for heading in headings}
     endings = chain([""], (f" {number}" for number in count(2)))
     pairs = ([f"predicted{ending}", f"confidence{ending}"] for ending in endings)
     return next(pair for pair in pairs if taken.isdisjoint(pair))

@@ -37,11 +37,13 @@ class Connections:
                 "so SQLite cannot lock it here. Start processes with multiprocessing.get_context('spawn')."
             )
         # A write-ahead log cannot be made in a read-only folder, and without one there is no writer.
-        state = None if is_writable(self.path) else _state_of(self.path)
+        state = None if not self.read_only and is_writable(self.path) else _state_of(self.path)
         frozen = state is not None and not state[0]
-        uri = self.path.absolute().as_uri() + "?immutable=1" if frozen else str(self.path)
+        # Without `mode=ro`, the last connection to close would move the log into the file.
+        mode = "?immutable=1" if frozen else "?mode=ro" if self.read_only else ""
+        name = self.path.absolute().as_uri() + mode if mode else str(self.path)
         connection = sqlite3.connect(
-            uri, timeout=_WAIT_SECONDS, isolation_level=None, factory=Connection, uri=frozen
+            name, timeout=_WAIT_SECONDS, isolation_level=None, factory=Connection, uri=bool(mode)
         )
         connection.path, connection.frozen_at = self.path.resolve(), state if frozen else None
         connection.executescript(

@@ -12,6 +12,7 @@ from pagekin.core.errors import BusyError, DamagedError, PagekinError
 from pagekin.indexer.catalog.connections import Connections
 
 FORMAT = 2
+READ_ONLY = "The collection is open read-only, so it cannot be changed. Open it with write access."
 _SIGNS_OF_DAMAGE = ("no such table", "Could not decode")  # these have no error code of their own
 
 
@@ -119,6 +120,8 @@ class Database:
                 _SIGNS_OF_DAMAGE
             ):
                 raise self.damaged(str(error)[:200]) from error
+            if name == "SQLITE_READONLY" and self._connections.read_only:
+                raise PagekinError(READ_ONLY) from error
             if name.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")):
                 raise PagekinError(
                     f"Cannot use {self.path}: {error}. Check its permissions and the free disk space, "

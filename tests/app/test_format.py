@@ -109,6 +109,13 @@ def test_a_read_only_format_1_searches_and_classifies(in_use):
     assert (in_use / "catalog.sqlite").read_bytes()[60:64] == bytes([0, 0, 0, 1])
 
 
+def test_format_1_opened_read_only_is_left_as_it_is(in_use):
+    before = {path: path.read_bytes() for path in in_use.rglob("*") if path.is_file()}
+    with Collection(in_use, read_only=True) as collection:
+        assert collection.classify({"text": record(201)["text"]})[0].labels == ("finance",)
+    assert {path: path.read_bytes() for path in in_use.rglob("*") if path.is_file()} == before
+
+
 KILLED_AT = """
 import os, signal, sys
 from pagekin import Collection

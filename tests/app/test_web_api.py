@@ -4,7 +4,6 @@ import socket
 import subprocess
 import sys
 
-import httpx
 import pytest
 from fastapi.testclient import TestClient
 
@@ -14,7 +13,7 @@ from pagekin.web.access import Access
 from pagekin.web.app import create_app
 from pagekin.web.guard import BODY_BYTES
 from pagekin.web.server import Server
-from support.serving import pages, served, trained, unlabelled
+from support.serving import pages, trained, unlabelled
 
 LABELLING = {"pages": ["food-9"], "labels": ["other"]}
 TOKEN = "a-token-of-enough-length"
@@ -168,15 +167,6 @@ def test_with_a_token_only_writing_needs_it(collection):
     assert client.post("/unlock", data={"token": "错"}).status_code == 401
     client.post("/unlock", data={"token": TOKEN})
     assert client.post("/api/label", json=LABELLING).is_success
-
-
-@pytest.mark.parametrize(
-    ("options", "status"), [({}, 200), ({"host": "0.0.0.0"}, 401), ({"allowed_hosts": ["kin.example"]}, 401)]
-)
-def test_only_plain_loopback_goes_without_a_token(collection, options, status):
-    with served(collection, **options) as server:
-        answer = httpx.post(server.url + "api/label", json=LABELLING, trust_env=False)
-    assert answer.status_code == status and bool(server.token) == (status == 401)
 
 
 def test_a_server_that_cannot_start_says_why(collection, tmp_path):

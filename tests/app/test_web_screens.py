@@ -82,7 +82,9 @@ def test_the_docs_cover_the_api(client):
     assert {"/api/search", "/api/classify", "/api/label", "/api/page", "/api/info", "/api/health"} <= {
         *routes
     }
-    assert tree(client.get("/docs")).xpath("//h2/code/text()") == list(routes)
+    assert tree(client.get("/docs")).xpath("//h2/code/text()") == [
+        path for path in routes for _ in routes[path]
+    ]
 
 
 def test_paging_reaches_each_hit_once_and_keeps_the_filters(client):

@@ -123,7 +123,7 @@ def test_a_json_export_is_one_array(tmp_path, pages):
 
 @pytest.mark.parametrize(
     ("name", "format"),
-    [("o.parquet", None), ("o.xls", "csv"), ("o.csv", "jsonl"), ("o.jsonl", "csv"), ("o.xlsx.gz", None)],
+    [("o.xml", None), ("o.xls", "csv"), ("o.csv", "jsonl"), ("o.jsonl", "csv"), ("o.xlsx.gz", None)],
 )
 def test_a_name_that_would_mislead_is_refused(tmp_path, pages, name, format):
     with pytest.raises(UsageError, match=name):
