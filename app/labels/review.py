@@ -8,7 +8,7 @@ import numpy as np
 from pagekin.classifier.teaching.choosing import choose_pages
 from pagekin.core.errors import PagekinError, UsageError
 from pagekin.core.labels import NO_CATEGORY
-from pagekin.indexer.index.counts import TermCounts, snapshot_counts
+from pagekin.indexer.index.counts import snapshot_counts
 from pagekin.indexer.index.snapshot import Snapshot
 from pagekin.labels.labelled import Labelled
 from pagekin.models.freshness import Freshness
@@ -94,9 +94,9 @@ def _worth_labelling(store: Store, labelled: Labelled, limit: int) -> list[Guess
     inside, outside = (_first(snapshot, part, _DECIDED) for part in (newest, labelled.outside_rows[::-1]))
     counts = snapshot_counts(snapshot, np.r_[rows, inside, outside])
     if store.catalog.models.current_key:
-        answers = load_predictor(store).predict(_part(counts, np.arange(len(rows))), min_confidence=0)
+        answers = load_predictor(store).predict(counts.take(slice(len(rows))), min_confidence=0)
         labels, confidences, doubts = answers.labels, answers.confidences.tolist(), 1 - answers.confidences
-    mapped = _part(counts, np.r_[: len(candidates), len(rows) : len(counts)])
+    mapped = counts.take(np.r_[: len(candidates), len(rows) : len(counts)])
     is_outside = np.arange(len(inside) + len(outside)) >= len(inside)
     chosen = choose_pages(mapped, doubts[: len(candidates)], is_outside, limit)
     order = np.r_[chosen, len(candidates) : len(rows)].tolist()
@@ -105,10 +105,6 @@ def _worth_labelling(store: Store, labelled: Labelled, limit: int) -> list[Guess
 
 def _first(snapshot: Snapshot, rows: np.ndarray, count: int) -> np.ndarray:
     return within_terms(snapshot, rows[:count], count * _TERMS_A_PAGE)
-
-
-def _part(counts: TermCounts, rows: np.ndarray) -> TermCounts:
-    return TermCounts(counts.keys, counts.matrix[rows], counts.sketches[rows])
 
 
 def _items(store: Store, guesses: list[Guess]) -> list[ReviewItem]:

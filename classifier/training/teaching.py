@@ -5,21 +5,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pagekin.classifier.decision.blend import Blend, Prior, Signals, WeightPrior, fit_blend
-from pagekin.classifier.decision.shortcuts import Shortcuts
+from pagekin.classifier.decision.blend import Blend, Prior, Signals, WeightPrior, fit_blend, take_signals
 from pagekin.classifier.features.vectoriser import Vectoriser
 from pagekin.classifier.features.weighting import TUNED_WEIGHTINGS
 from pagekin.classifier.knn.range_index import Budget
 from pagekin.classifier.methods.hybrid import Hybrid
 from pagekin.classifier.settings import Settings
 from pagekin.classifier.teaching.pool import Pool
-from pagekin.classifier.teaching.shares import label_shifts, scarce_class_shifts
+from pagekin.classifier.teaching.shares import fit_shares, scarce_class_shifts
 from pagekin.classifier.teaching.student import Student
 from pagekin.classifier.teaching.teacher import Teacher
 from pagekin.classifier.training.examples import Examples
 from pagekin.classifier.training.fitting import Fit, likeness, reference_set
 from pagekin.classifier.training.held_out import HeldOut
-from pagekin.indexer.index.counts import TermCounts
 from pagekin.indexer.ragged import locate
 
 TAUGHT = "taught"  # the student's signal
@@ -28,7 +26,6 @@ TAUGHT = "taught"  # the student's signal
 _STUDENT_PRIORS = {False: WeightPrior(6.5, 3.0, 0.0), True: WeightPrior(2.0, 2.0, 0.0)}
 _OTHERS_SHARES = {False: 0.3, True: 1.0}
 _PAGES_FOR_SHARES = 4000
-_LABELS_FOR_SHARES = 8  # a class; with fewer, an estimate of the shares is mostly noise
 
 
 def can_be_taught(settings: Settings) -> bool:
@@ -117,37 +114,30 @@ class Teaching:
         biases[labelled] = blend.biases
         return Blend(blend.weights, biases)
 
-    def share_shifts(
-        self,
-        fit: Fit,
-        student: Student,
-        blend: Blend,
-        shortcuts: Shortcuts,
-        held: HeldOut,
-        settings: Settings,
-    ) -> np.ndarray:
-        """What to add to the blend's biases, so that it expects each class as often as the pool holds it."""
+    def for_the_pool(
+        self, blend: Blend, fit: Fit, student: Student, held: HeldOut, settings: Settings
+    ) -> Blend:
+        """The blend, corrected to expect each class as often as the pool holds it."""
         sizes, several = self.examples.targets.sum(axis=0), self.examples.several_labels
         if not sizes.any():
-            return np.zeros(len(sizes))
-        whole, rows = self.pool.counts, slice(None, None, 1 + len(self.pool) // _PAGES_FOR_SHARES)
-        counts = TermCounts(whole.keys, whole.matrix[rows], whole.sketches[rows])
-        vectors, taught = fit.vectoriser.transform(counts), student.scores(counts)
+            return blend
+        counts = self.pool.counts.take(slice(None, None, 1 + len(self.pool) // _PAGES_FOR_SHARES))
+        vectors = fit.vectoriser.transform(counts)
         neighbours = fit.neighbours(vectors, settings.k, settings.budget and Budget(*settings.budget))
-        logits = blend(fit.method.signals(vectors, neighbours, settings) | {TAUGHT: taught})
-        logits += shortcuts.logits(counts)
+        signals = fit.method.signals(vectors, neighbours, settings) | {TAUGHT: student.scores(counts)}
         targets = self.examples.targets[held.rows]
-        shifts = scarce_class_shifts(logits, taught, held.signals[TAUGHT], targets, sizes, several)
-        if several:
-            return shifts
-        # The student has learned the pool's shares already, so only the rest of the score is corrected.
-        own = blend.weights[TAUGHT] * taught
-        spreads = [
-            (part - part.mean(axis=1, keepdims=True)).std() for part in (own, logits - own - blend.biases)
-        ]
-        rest = spreads[1] / (sum(spreads) + 1e-9)
-        trust = 1 / (1 + (_LABELS_FOR_SHARES / np.median(sizes[sizes > 0])) ** 2)
-        return shifts + rest * trust * label_shifts(logits + shifts, sizes, settled=shifts != 0)
+        shifts = scarce_class_shifts(
+            blend(signals), signals[TAUGHT], held.signals[TAUGHT], targets, sizes, several
+        )
+        blend = Blend(blend.weights, blend.biases + shifts)
+        if several or not held.learnable.any():
+            return blend
+        held_parts = _parts(blend, take_signals(held.signals, held.learnable))
+        scales, shifts = fit_shares(held_parts, targets[held.learnable], _parts(blend, signals), blend.biases)
+        weights = {
+            name: float(weight * scales[int(name != TAUGHT)]) for name, weight in blend.weights.items()
+        }
+        return Blend(weights, blend.biases + shifts)
 
     def join(self, fit: Fit, blend: Blend, student: Student, settings: Settings) -> tuple[Fit, Blend]:
         """The stored hybrid with the student's weights added to its own, so that answering costs the same."""
@@ -164,3 +154,9 @@ class Teaching:
 
 def _hiding(examples: Examples, fold: int) -> Examples:
     return replace(examples, targets=examples.targets & (examples.folds != fold)[:, None])
+
+
+def _parts(blend: Blend, signals: Signals) -> np.ndarray:
+    """The student's part of the logits, and that of the other signals."""
+    taught = blend.weights[TAUGHT] * signals[TAUGHT]
+    return np.array([taught, blend(signals) - taught - blend.biases], np.float32)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from pagekin.classifier.decision.blend import Blend, fit_blend, take_signals
+from pagekin.classifier.decision.blend import Blend, Prior, Signals, fit_blend, take_signals
 from pagekin.classifier.decision.calibration import Calibration
 from pagekin.classifier.decision.shortcuts import Shortcuts
 from pagekin.classifier.decision.tempering import Tempering
@@ -52,46 +52,29 @@ def train(
     examples: Examples, settings: Settings, step: Callable[[], None] = lambda: None, pool: Pool | None = None
 ) -> Trained:
     """With a `pool`, the settings must be ones that `can_be_taught`, and `examples` may have no page."""
-    kind, several = method_named(settings.method), examples.several_labels
-    whole, channels = examples.counts, Channels.find(examples)
-    shortcut_keys = channels.keys
-    if len(channels.keys):
-        examples = replace(examples, counts=channels.remove(whole))
-    if kind.text_alone or settings.select or settings.weighting not in TUNED_WEIGHTINGS:
-        examples = text_field(examples)
-    else:
-        shortcut_keys = np.r_[shortcut_keys, whole.keys[fields_of(whole.keys) == Field.URL]]
-    teaching = Teaching.of(examples, replace(pool, counts=channels.remove(pool.counts))) if pool else None
+    whole, several = examples.counts, examples.several_labels
+    examples, pool, shortcut_keys = _without_shortcuts(examples, pool, settings)
+    teaching = Teaching.of(examples, pool) if pool else None
     if teaching and not len(examples):
         settings, fit = teaching.unlabelled_fit(settings)
         held = _nothing_held_out(fit, examples, settings)
     else:
-        settings = kind.tune(examples, settings)
-        step()
-        settings, held = cross_validate(kind, examples, settings, step)
-        fit = Fit.of(kind, examples, settings)
-        held = held if len(held.rows) else _nothing_held_out(fit, examples, settings)
+        settings, fit, held = _fit_labels(examples, settings, step)
     prior = fit.method.prior(held.signals)
     if teaching:
         held = teaching.cross_validate(held, settings, step)
-    signals, near, targets, usable = held.signals, held.likeness, examples.targets[held.rows], held.learnable
-    if teaching:
-        blend = teaching.blend(take_signals(signals, usable), targets[usable], prior)
-    else:
-        blend = fit_blend(take_signals(signals, usable), targets[usable], several, prior)
-        if prior.class_biases and not several and usable.any():
-            blend.biases += _lift_small_classes(
-                blend(signals)[usable], targets[usable], examples.targets.sum(axis=0)
-            )
+    near, targets, usable = held.likeness, examples.targets[held.rows], held.learnable
+    evidence = take_signals(held.signals, usable), targets[usable], prior
+    blend = teaching.blend(*evidence) if teaching else _blend(examples, *evidence)
     # A class known only by name is never right among labelled pages, and a URL must not learn that.
-    logits = np.where(examples.targets.any(axis=0), blend(signals), _RULED_OUT)
+    logits = np.where(examples.targets.any(axis=0), blend(held.signals), _RULED_OUT)
     shortcuts = Shortcuts.fit(
         whole, shortcut_keys, held.rows[usable], logits[usable], targets[usable], several
     )
     if teaching:
         student = teaching.student(fit)
-        blend.biases += teaching.share_shifts(fit, student, blend, shortcuts, held, settings)
-    logits = blend(signals)
+        blend = teaching.for_the_pool(blend, fit, student, held, settings)
+    logits = blend(held.signals)
     calibration = Calibration.fit(logits[usable], near[usable], targets[usable], several)
     shares = calibration(logits, near, several) * (near > 0)[:, None]
     cut = fit_cut(settings.threshold, shares, targets, several)
@@ -100,6 +83,41 @@ def train(
         fit, blend = teaching.join(fit, blend, student, settings)
     step()
     return Trained(Classifier(settings, several, fit, blend, calibration, cut, shortcuts), held.rows, shares)
+
+
+def _without_shortcuts(
+    examples: Examples, pool: Pool | None, settings: Settings
+) -> tuple[Examples, Pool | None, np.ndarray]:
+    """The pages as the text model may see them, and the keys of the terms that are left to `Shortcuts`."""
+    keys, channels = examples.counts.keys, Channels.find(examples)
+    if len(channels.keys):
+        examples = replace(examples, counts=channels.remove(examples.counts))
+        pool = pool and replace(pool, counts=channels.remove(pool.counts))
+    if (
+        method_named(settings.method).text_alone
+        or settings.select
+        or settings.weighting not in TUNED_WEIGHTINGS
+    ):
+        return text_field(examples), pool, channels.keys
+    return examples, pool, np.r_[channels.keys, keys[fields_of(keys) == Field.URL]]
+
+
+def _fit_labels(
+    examples: Examples, settings: Settings, step: Callable[[], None]
+) -> tuple[Settings, Fit, HeldOut]:
+    kind = method_named(settings.method)
+    settings = kind.tune(examples, settings)
+    step()
+    settings, held = cross_validate(kind, examples, settings, step)
+    fit = Fit.of(kind, examples, settings)
+    return settings, fit, held if len(held.rows) else _nothing_held_out(fit, examples, settings)
+
+
+def _blend(examples: Examples, signals: Signals, targets: np.ndarray, prior: Prior) -> Blend:
+    blend = fit_blend(signals, targets, examples.several_labels, prior)
+    if prior.class_biases and not examples.several_labels and len(targets):
+        blend.biases += _lift_small_classes(blend(signals), targets, examples.targets.sum(axis=0))
+    return blend
 
 
 def _nothing_held_out(fit: Fit, examples: Examples, settings: Settings) -> HeldOut:

@@ -21,6 +21,9 @@ class TermCounts:
     def __len__(self) -> int:
         return self.matrix.shape[0]
 
+    def take(self, rows: np.ndarray | slice) -> "TermCounts":
+        return TermCounts(self.keys, self.matrix[rows], self.sketches[rows])
+
 
 def segment_counts(segment: Segment, pages: np.ndarray | None = None) -> TermCounts:
     """The counts of all pages, or of distinct page numbers in the order given. The site is left out."""

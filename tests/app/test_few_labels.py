@@ -97,6 +97,18 @@ def test_a_class_of_three_examples_holds_its_own_beside_large_ones(tmp_path):
     assert accuracy(collection, first_of_each(UNSEEN, {"drum": 40})) > 0.9 < accuracy(collection, UNSEEN)
 
 
+def test_a_class_that_is_most_of_the_collection_keeps_the_subjects_that_its_labels_miss(tmp_path):
+    def merged(pages):
+        return [page if page["labels"][0] in TOPICS[:2] else page | {"labels": ["rest"]} for page in pages]
+
+    topics = [*TOPICS[:2], *(f"other{letter}" for letter in "abcdefghijkl")]
+    pages = merged(wide_pages(dict.fromkeys(topics, 80)))
+    labelled = first_of_each(pages, dict.fromkeys(["apple", "boat", "rest"], 6))
+    collection = partly_labelled(tmp_path / "c", pages, labelled)
+    collection.train()
+    assert accuracy(collection, merged(wide_pages(dict.fromkeys(topics, 15), seed=1))) > 0.75
+
+
 def test_several_labels_a_page_are_still_found(tmp_path):
     def doubled(pages):
         return [

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from pagekin.classifier.teaching.names import query_of
 from pagekin.classifier.teaching.ridge import fit_ridge
-from pagekin.classifier.teaching.shares import label_shifts
+from pagekin.classifier.teaching.shares import fit_shares
 from pagekin.classifier.teaching.space import leading_directions
 from pagekin.classifier.teaching.spreading import term_votes
 from pagekin.indexer.analysis.settings import Analysis
@@ -56,12 +56,15 @@ def test_directions_give_the_similarities_of_a_full_decomposition(seed):
     assert found @ found.T == pytest.approx(exact @ exact.T, abs=0.02)
 
 
-def test_shares_of_the_pool_are_recovered_from_scores_that_assume_even_ones():
+@pytest.mark.parametrize("shares", [(0.7, 0.2, 0.1), (1 / 3, 1 / 3, 1 / 3)])
+def test_the_pools_shares_are_recovered_from_equal_numbers_of_labels(shares):
     random = np.random.default_rng(0)
-    classes = random.choice(3, 20_000, p=[0.7, 0.2, 0.1])
-    logits = 2 * (2 * np.eye(3)[classes] + random.standard_normal((len(classes), 3)))  # true log-likelihoods
-    shifts = label_shifts(logits, np.array([5, 5, 5]), np.zeros(3, bool))
-    assert np.exp(shifts) / 3 == pytest.approx([0.7, 0.2, 0.1], abs=0.02)
+    classes = np.r_[np.repeat([0, 1, 2], 2000), random.choice(3, 20_000, p=shares)]
+    likelihoods = 2 * (2 * np.eye(3)[classes] + random.standard_normal((len(classes), 3)))
+    halved = likelihoods[None].astype(np.float32) / 2
+    scales, shifts = fit_shares(halved[:, :6000], np.eye(3)[classes[:6000]], halved[:, 6000:], np.zeros(3))
+    assert np.exp(shifts) / np.exp(shifts).sum() == pytest.approx(shares, abs=0.05)
+    assert scales == pytest.approx([2], abs=0.2)
 
 
 def test_a_name_is_read_as_words():
