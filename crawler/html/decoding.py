@@ -9,9 +9,8 @@ _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("gb18030", "big5hkscs", "cp932", "cp949", "cp1252"),
 )
-# Enough to tell by. One damaged byte in the sample rules out the true encoding, so it is no longer.
-_SAMPLE = re.compile(rb"(?:[\0-\x7f]*+[\x80-\xff]){400}")
-_MARKUP = re.compile(rb"[\1-\x7f]{22,}+")  # would drown the sample
+_BLOCK_BYTES, _FIRST_BLOCKS = 16, 4
+_BLOCKS = 26  # enough to tell by; one damaged byte in the sample rules out the true encoding
 _NOT_WESTERN = re.compile(rb"(?:([\x80-\xff])(?!\1)){5}")  # five accented letters or signs in a row
 
 
@@ -33,13 +32,18 @@ def encoding_of(body: bytes) -> str:
     """The name of the codec that reads a file, or its first part. Raises InputError if none fits."""
     import chardet
 
-    sample = _MARKUP.sub(_shortened, start[0] if (start := _SAMPLE.match(body)) else body)
-    found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    found = chardet.detect(_sample(body), include_encodings=_ENCODINGS, compat_names=False)["encoding"]
     if found == "cp1252" and b"\0" not in body and _NOT_WESTERN.search(body):
         raise InputError("Its encoding cannot be told. Save it as UTF-8, or name it with --encoding.")
     return found or "utf-8"
 
 
-def _shortened(run: re.Match[bytes]) -> bytes:
-    """It loses an even number of bytes, which keeps UTF-16 in step."""
-    return run[0][:20] + run[0][len(run[0]) & ~1 :]
+def _sample(body: bytes) -> bytes:
+    """The opening, and the first blocks with bytes beyond ASCII, which markup would otherwise drown."""
+    import numpy as np
+
+    words = np.frombuffer(body + bytes(-len(body) % _BLOCK_BYTES), np.uint64).reshape(-1, 2)
+    kept = (words[:, 0] | words[:, 1]) & np.uint64(0x8080808080808080) > 0
+    kept[1:] |= kept[:-1].copy()  # a character may end in the next block
+    kept[:_FIRST_BLOCKS] = True
+    return b"".join(body[start : start + _BLOCK_BYTES] for start in (np.flatnonzero(kept)[:_BLOCKS] * _BLOCK_BYTES).tolist())
