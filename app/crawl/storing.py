@@ -67,6 +67,7 @@ class Storer:
         with store.catalog.db.write():
             self.suspects = Suspects(frontier, options.refresh)
         self._unfinished: dict[str, Outcome] = {}  # the suspects' visits, until the brake has judged
+        self._replaced: set[str] = set()  # the suspects whose duplicates have had their second visit
         self._settled = time.monotonic()
         self.analysis = store.catalog.analysis
         self.archive = Archive(Path(options.warc)) if options.warc else None
@@ -104,8 +105,9 @@ class Storer:
 
     def queue_replacements(self) -> bool:
         """A page that has moved may have been seen at its new URL first, and taken for a duplicate."""
+        urls, self._replaced = self._unfinished.keys() - self._replaced, set(self._unfinished)
         with self._store.catalog.db.write():
-            return bool(self._unfinished) and self.suspects.queue_duplicates_of(self._unfinished)
+            return bool(urls) and self.suspects.queue_duplicates_of(urls)
 
     def end_run(self) -> None:
         """Makes the changes that the brake lets through."""

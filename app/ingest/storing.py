@@ -30,7 +30,7 @@ class Ingest:
         """Stores a block, and gives the numbers in its segment of the pages that are new or changed.
 
         `alongside` gets those pages' ids, in the same transaction. `screen` gets each arrival that would
-        replace a live page, with the old and the new page, and says whether it must be left out for now.
+        replace another page, with the old and the new page, and says whether it must be left out for now.
         """
         catalog = self.store.catalog
         for skip in block.skips:
@@ -75,8 +75,8 @@ class Ingest:
         pages, held = self.store.catalog.pages, set()
         for n, arrival in enumerate(block.arrivals):
             new, old = arrival.packed, stored.get(arrival.packed.id)
-            if old and not old.retired and old.digest != new.digest:
-                before = pages.get([old.key])[old.key]
+            if old and old.digest != new.digest:
+                before = pages.get([old.key], retired=True)[old.key]
                 held |= {n} if screen(arrival, before, pages.unpack(new.id, new.url, new.data)) else set()
         return held
 

@@ -1,5 +1,7 @@
 """A refresh survives bad nights, keeps labels, and spends a budget well."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from pagekin import Collection, PagekinError
@@ -70,6 +72,15 @@ def test_a_night_on_which_the_site_lets_nobody_in_fails(night, reply):
     night.site.routes |= dict.fromkeys(night.articles, reply)
     result = night.refresh()
     assert result.failure and "40 of 41 pages" in " ".join(result.advice) and len(night.texts()) == 41
+
+
+def test_an_outage_brings_no_dead_link_or_retired_page_to_life(night):
+    night.site.routes["/"] = page("The home page.", "/dead", *night.articles)
+    del night.site.routes["/7"]
+    assert night.refresh().retired == 1
+    night.site.routes, night.site.default = {}, DOWN["maintenance"](SimpleNamespace(path=""))
+    assert night.refresh(max_seconds=20).held_back == 41 and night.site.paths.count("/dead") <= 2
+    assert len(night.texts()) == 40
 
 
 def test_what_a_short_outage_left_undecided_is_never_applied(night):
