@@ -54,6 +54,7 @@ def run(data: Path) -> Iterator[Row]:
     collection.add(pages)
     peer = Peer(pages)
     yield from quality("cmrc among sogou's training half", collection, peer, queries, "no lower than tantivy")
+    yield nonsense("that collection", collection)
     yield speed(collection, peer, [judged["query"] for judged in queries[1::4]])
 
 

@@ -21,7 +21,7 @@ _CHARS = 2000  # of a page's text that are read
 
 
 def add_feedback(scorer: Scorer, words: Words, query: Query, rows: np.ndarray, scores: np.ndarray) -> None:
-    """Raises the rows' scores. Chinese queries get none, since it measured worse for them."""
+    """Raises the rows' scores. Chinese queries get none: segmenting five pages would outlast the search."""
     if (
         len(query.words) < MIN_WORDS
         or len(rows) <= FEEDBACK_PAGES

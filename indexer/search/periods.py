@@ -2,7 +2,6 @@
 
 import re
 
-from pagekin.core.dates import iso_date
 from pagekin.core.errors import UsageError
 from pagekin.indexer.search.clauses import Period
 
@@ -11,6 +10,8 @@ _YEAR_OR_MONTH = re.compile(r"([0-9]{4})(?:年|[-/.年](0?[1-9]|1[0-2])月?)?")
 
 def date_prefix(text: str) -> str:
     """As YYYY, YYYY-MM or YYYY-MM-DD."""
+    from pagekin.core.dates import iso_date  # late, since its patterns are slow to compile
+
     if found := _YEAR_OR_MONTH.fullmatch(text.strip()):
         return f"{found[1]}-{found[2]:0>2}" if found[2] else found[1]
     if day := iso_date(text):

@@ -1,13 +1,12 @@
 """Scores for pages that hold only some of a query's words. All the words' postings are scored in one pass."""
 
-import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from pagekin.indexer.analysis.terms import FIELD_SHIFT, Field, han_key, term_key
-from pagekin.indexer.analysis.words import HAN
+from pagekin.indexer.analysis.words import LATIN_WORD
 from pagekin.indexer.index.segment import STRETCH_BITS
 from pagekin.indexer.ragged import run_offsets
 from pagekin.indexer.search.lookup import Lookup
@@ -17,7 +16,6 @@ from pagekin.indexer.search.scoring import Scorer
 PAIR_WEIGHT = 0.5
 # A commoner pair takes long to read, and ranked no better. The limit counts its occurrences.
 RARE_PAIR_SHARE, RARE_PAIR_FLOOR = 0.02, 200
-_PAIR = re.compile(f"(?=([{HAN}]{{2}}))")
 
 
 class Terms(Lookup):
@@ -61,13 +59,13 @@ class Pairs(Lookup):
     def __init__(self, scorer: Scorer, runs: Iterable[str]) -> None:
         self.scorer = scorer
         self.numbers: dict[str, int] = {}
-        for pair in _PAIR.findall(" ".join(runs)):
+        for pair in _pairs_in(" ".join(runs)):
             self.numbers.setdefault(pair, len(self.numbers))
         keys = [han_key(pair[0], pair[1]) for pair in self.numbers]
         super().__init__([segment.han for segment in scorer.segments], keys)
 
     def numbers_in(self, text: str) -> list[int]:
-        return [self.numbers[pair] for pair in _PAIR.findall(text)]
+        return [self.numbers[pair] for pair in _pairs_in(text)]
 
     def add_scores(self, total: np.ndarray) -> None:
         """Each rare pair scores as a word of the text would."""
@@ -96,6 +94,10 @@ class Pairs(Lookup):
             np.add.at(
                 total, rows, scorer.bm25(rows, offsets[1:] - offsets[:-1], Field.TEXT, weights.take(pairs))
             )
+
+
+def _pairs_in(folded: str) -> list[str]:
+    return [run[n : n + 2] for run in LATIN_WORD.sub(" ", folded).split() for n in range(len(run) - 1)]
 
 
 class Evidence:

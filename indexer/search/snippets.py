@@ -6,7 +6,7 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from pagekin.indexer.analysis.folding import fold_codes, from_codes, to_codes
-from pagekin.indexer.analysis.words import HAN, LATIN_WORD, has_han, stem
+from pagekin.indexer.analysis.words import LATIN_WORD, has_han, stem
 from pagekin.indexer.search.clauses import Clause, Phrase, Symbol, Term, sought
 from pagekin.indexer.search.results import Span
 from pagekin.indexer.search.symbols import occurrences
@@ -20,9 +20,8 @@ _BREAKS = [
     re.compile(r"[。！？\n.!?][。！？.!?\"”’」』）)]*(?:\s+|(?<![.!?\")]))"),
     re.compile(r"[，；：、,;:](?:\s+|(?<![,;:]))"),
     re.compile(r"\s+"),
-    re.compile(f"(?<=[{HAN}])(?=\\w)|(?=[{HAN}])"),
+    re.compile(r"(?<![0-9A-Za-z])|(?![0-9A-Za-z])(?=.)"),
 ]
-_ALL_HAN = re.compile(f"[{HAN}]+")
 _VISIBLE = re.compile(r"\S")
 
 _Mark = tuple[int, int, int]  # start, end, and which of the query's words it is
@@ -92,7 +91,7 @@ def _inside_word(folded: str, place: int) -> bool:
 
 
 def _phrase_spans(folded: str, pattern: re.Pattern[str], prefix: bool) -> Iterator[Span]:
-    place, is_han = 0, _ALL_HAN.fullmatch(pattern.pattern)
+    place, is_han = 0, not LATIN_WORD.search(pattern.pattern)
     while found := pattern.search(folded, place):
         start, end = found.span()
         place = start + 1
