@@ -48,7 +48,7 @@ def run(data: Path) -> Iterator[Row]:
     texts = queries(data)
     with tempfile.TemporaryDirectory() as folder, Collection(Path(folder, "sogou")) as collection:
         collection.add(data / "labelled/sogou/train.jsonl.xz")
-        with _served(collection) as address:
+        with served(collection) as address:
             yield against_whoosh(data, address, texts)
             collection.train()
             yield under_load(data, collection, address, texts)
@@ -56,7 +56,7 @@ def run(data: Path) -> Iterator[Row]:
 
 def against_whoosh(data: Path, address: str, texts: list[str]) -> Row:
     with closing(HTTPConnection(address)) as connection:
-        ours = seconds(lambda: [_search(connection, text) for text in texts], 5)
+        ours = seconds(lambda: [searched(connection, text) for text in texts], 5)
     stock = stock_index(data)
     with stock.searcher() as searcher:
         theirs = seconds(
@@ -97,7 +97,7 @@ def _client(address: str, texts: list[str], seed: int, end: float) -> _Seen:
         while time.monotonic() < end:
             text = chance.choice(["", chance.choice(texts)])
             try:
-                found = _search(connection, text)
+                found = searched(connection, text)
             except (HTTPException, OSError):
                 seen.errors += 1
                 connection.close()
@@ -123,7 +123,7 @@ def _predicted(facets: dict[str, dict[str, int]]) -> int:
     return facets["source"].get("predicted", 0)
 
 
-def _search(connection: HTTPConnection, text: str) -> Any:
+def searched(connection: HTTPConnection, text: str) -> Any:
     connection.request("GET", "/api/search?" + urlencode({"q": text}))
     response = connection.getresponse()
     body = response.read()
@@ -137,7 +137,7 @@ def _pagekin(*arguments: str, given: bytes = b"") -> None:
 
 
 @contextmanager
-def _served(collection: Collection) -> Iterator[str]:
+def served(collection: Collection) -> Iterator[str]:
     command = [*_COMMAND, "serve", str(collection.store.path), "--port", "0", "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
         try:

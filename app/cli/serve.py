@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from pagekin.cli import options as o
 from pagekin.cli.output import counted, emit, names, note, one_line, progress, say, table
@@ -14,6 +14,7 @@ from pagekin.core.errors import NotFoundError
 if TYPE_CHECKING:
     from pagekin.collection import Collection
     from pagekin.demo import Demo
+    from pagekin.models.shipped import Model
     from pagekin.web.server import Server
 
 Port = Annotated[
@@ -22,7 +23,9 @@ Port = Annotated[
 
 
 def serve(
-    coll: o.Coll,
+    coll: Annotated[
+        Path, Argument(metavar="COLL", help="The collection's folder, or a file that `export-model` wrote.")
+    ],
     port: Port = None,
     host: Annotated[
         str, Option(help="The address to listen on. Beyond loopback, reading and writing each need a token.")
@@ -57,7 +60,7 @@ def serve(
     ] = False,
     json: o.Json = False,
 ) -> None:
-    """Search, label and review in the browser, and answer the JSON API."""
+    """Search, label and review in the browser, and answer the JSON API. A model's file only classifies."""
     from pagekin.web.server import Server
 
     server = Server(
@@ -77,7 +80,11 @@ def serve(
     _run(server, json)
 
 
-def _opened(path: Path, create: bool, read_only: bool) -> "Collection":
+def _opened(path: Path, create: bool, read_only: bool) -> "Collection | Model":
+    if path.expanduser().is_file():
+        from pagekin.models.shipped import Model
+
+        return Model.load(path)
     collection = o.collection(path, read_only=read_only)
     if not collection.exists and not read_only:
         if not create and not collection.path.exists():
@@ -108,7 +115,7 @@ def _run(server: "Server", json: bool) -> None:
     if server.read_token:
         note(f"Reading needs a token, which {_shown(server.read_token, 'PAGEKIN_READ_TOKEN')}")
     elif server.token:
-        note("Whoever can reach this address can read every page.")
+        note("Whoever can reach this address can read all that is served.")
     if server.token and not server.read_only:
         note(f"Writing needs a token, which {_shown(server.token, 'PAGEKIN_TOKEN')}")
     server.run()

@@ -53,6 +53,14 @@ def process_pool(workers: int) -> Executor:
     return _ShieldedPool(pool) if os.name == "posix" else pool
 
 
+def own_process() -> Executor:
+    """One such process that no other job shares. It ends after ten idle minutes, until it is needed."""
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(1, timeout=600, initializer=_serve_parent, initargs=(os.getpid(),))
+    return _ShieldedPool(pool) if os.name == "posix" else pool
+
+
 class _ShieldedPool(Executor):
     """Submitting may start a worker. It inherits a blocked Ctrl-C, or one would cut its start-up short."""
 

@@ -9,6 +9,7 @@ import pagekin
 from pagekin.collection import Collection
 from pagekin.web import api, browsing, labelling, modelling
 from pagekin.web.access import Access
+from pagekin.web.api.adder import Adder
 from pagekin.web.failures import EXPECTED, failure
 from pagekin.web.guard import WRITING_BODY_BYTES, Guard
 from pagekin.web.jobs import Jobs
@@ -35,6 +36,7 @@ def create_app(collection: Collection, access: Access | None = None) -> FastAPI:
     for suffix, media_type in _STATIC_TYPES.items():
         mimetypes.add_type(media_type, suffix)
     app.mount("/static", StaticFiles(directory=STATIC))
+    app.state.adder = Adder(collection)
     app.add_middleware(Guard, access=app.state.access)
     for kind in EXPECTED:
         app.add_exception_handler(kind, failure)

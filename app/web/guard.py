@@ -1,5 +1,7 @@
 """Every request passes through here first. It is checked against `Access`, and its body is limited."""
 
+from collections.abc import Callable
+
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -9,7 +11,6 @@ from pagekin.web.access import Access, Refusal
 from pagekin.web.failures import failure
 
 BODY_BYTES, WRITING_BODY_BYTES, UPLOAD_BYTES = 8 * MEGABYTE, RECORD_BYTES, 2048 * MEGABYTE
-_UPLOADING = ("/add", "/upload")
 _OPEN = ("/unlock", "/lock")
 _READING_POSTS = ("/api/classify", "/classify")
 _SEARCHING = ("/api/search", "/api/complete")
@@ -29,8 +30,8 @@ _PREFLIGHT = {"Access-Control-Allow-Headers": "Authorization", "Access-Control-M
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, access: Access) -> None:
-        self.app, self.access = app, access
+    def __init__(self, app: ASGIApp, access: Access, failure: Callable[..., Response] = failure) -> None:
+        self.app, self.access, self._failure = app, access, failure
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -51,7 +52,7 @@ class Guard:
                 return await Response(status_code=204, headers=_PREFLIGHT)(scope, receive, send_guarded)
             limit = self._allowed_bytes(request)
         except Refusal as refusal:
-            return await failure(request, refusal)(scope, receive, send_guarded)
+            return await self._failure(request, refusal)(scope, receive, send_guarded)
         return await self.app(scope, _limited(request, limit), send_guarded)
 
     def _check_sender(self, request: Request, invited: bool) -> None:
@@ -74,7 +75,7 @@ class Guard:
                 return BODY_BYTES
             raise Refusal("read_token")
         if access.may_write(request):
-            return UPLOAD_BYTES if path in _UPLOADING else WRITING_BODY_BYTES
+            return UPLOAD_BYTES if path == "/add" else WRITING_BODY_BYTES
         raise Refusal("read_only" if access.read_only else "write_token")
 
 

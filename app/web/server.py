@@ -15,8 +15,10 @@ from yarl import URL
 
 from pagekin.collection import Collection
 from pagekin.core.errors import PagekinError, UsageError
+from pagekin.models.shipped import Model
 from pagekin.web.access import Access
 from pagekin.web.app import create_app
+from pagekin.web.model_app import model_app
 
 _USUAL_PORT = 8000
 _STOPPING_SECONDS = 3
@@ -27,7 +29,7 @@ class Server:
 
     def __init__(
         self,
-        collection: Collection,
+        served: Collection | Model,
         host: str = "127.0.0.1",
         port: int | None = None,
         allowed_hosts: Sequence[str] = (),
@@ -41,14 +43,15 @@ class Server:
     ) -> None:
         _check_tokens(token, read_token, public)
         origins = frozenset(map(_origin, cors))
-        collection.health()  # a wrong folder is an error now, not at the first request
-        self._collection, self._socket = collection, _listen(host, port)
+        if isinstance(served, Collection):
+            served.health()  # a wrong folder is an error now, not at the first request
+        self._served, self._socket = served, _listen(host, port)
         bound, port = self._socket.getsockname()[:2]
         address, names = ipaddress.ip_address(bound), [host, *allowed_hosts]
         if not address.is_loopback:
             names.append(socket.gethostname())
         is_exposed = not address.is_loopback or bool(allowed_hosts)  # another name means a proxy in front
-        self.read_only = not collection.is_writable
+        self.read_only = isinstance(served, Model) or not served.is_writable
         self.read_token = read_token or _new_token(is_exposed and not public)
         self.token = token or _new_token((is_exposed or bool(read_token)) and not self.read_only)
         shown = "localhost" if address.is_unspecified else f"[{host}]" if ":" in host else host
@@ -57,7 +60,7 @@ class Server:
         access = Access(
             hosts, self.token, self.read_token, self.read_only, public_search, origins, allow_private
         )
-        self._app = create_app(collection, access)
+        self._app = model_app(served, access) if isinstance(served, Model) else create_app(served, access)
         config = uvicorn.Config(
             self._app, log_level="warning", lifespan="off", timeout_graceful_shutdown=_STOPPING_SECONDS
         )
@@ -69,7 +72,8 @@ class Server:
             signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that callers get to clean up
         with suppress(KeyboardInterrupt), self._socket:
             self._uvicorn.run([self._socket])
-        self._app.state.jobs.stop_all(_STOPPING_SECONDS)
+        if not self.read_only:
+            self._app.state.jobs.stop_all(_STOPPING_SECONDS)
 
     def stop(self) -> None:
         self._uvicorn.should_exit = True
@@ -77,9 +81,11 @@ class Server:
     def _warm_up(self) -> None:
         """Loads the dictionary, the model and its kernels before anyone waits for them."""
         with suppress(PagekinError):  # whoever needs the missing part will be told
-            self._collection.search("网页 pages")
-            hits = self._collection.search(limit=1).hits
-            self._collection.classify([{"text": hit.snippet} for hit in hits], explain=True, jobs=1)
+            texts = ["网页 pages"]
+            if isinstance(self._served, Collection):
+                self._served.search(texts[0])
+                texts += [hit.snippet for hit in self._served.search(limit=1).hits]
+            self._served.classify([{"text": text} for text in texts], explain=True, jobs=1)
 
 
 def _check_tokens(token: str | None, read_token: str | None, public: bool) -> None:

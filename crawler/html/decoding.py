@@ -46,4 +46,7 @@ def _sample(body: bytes) -> bytes:
     kept = (words[:, 0] | words[:, 1]) & np.uint64(0x8080808080808080) > 0
     kept[1:] |= kept[:-1].copy()  # a character may end in the next block
     kept[:_FIRST_BLOCKS] = True
-    return b"".join(body[start : start + _BLOCK_BYTES] for start in (np.flatnonzero(kept)[:_BLOCKS] * _BLOCK_BYTES).tolist())
+    return b"".join(
+        body[start : start + _BLOCK_BYTES]
+        for start in (np.flatnonzero(kept)[:_BLOCKS] * _BLOCK_BYTES).tolist()
+    )

@@ -1,6 +1,7 @@
 """How a collection turns text into terms."""
 
 from dataclasses import asdict, dataclass
+from functools import cache
 from typing import Any
 
 import orjson
@@ -33,6 +34,11 @@ class Analysis:
 
     def library_versions(self) -> dict[str, str]:
         """The libraries whose dictionaries decide the terms."""
-        from importlib.metadata import version
+        return {name: _version_of(name) for name in (self.segmenter, "opencc", "PyStemmer")}
 
-        return {name: version(name) for name in (self.segmenter, "opencc", "PyStemmer")}
+
+@cache
+def _version_of(library: str) -> str:
+    from importlib.metadata import version
+
+    return version(library)

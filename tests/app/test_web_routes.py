@@ -5,10 +5,12 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 import threading
 import time
 
 import httpx
+import psutil
 import pytest
 from fastapi.testclient import TestClient
 
@@ -167,6 +169,38 @@ def test_a_stopped_training_changes_no_model(collection):
     stopped.set()
     job.wait()
     assert (job.state, collection.health().model, collection.train().model) == ("stopped", 1, 2)
+
+
+def test_an_exported_model_is_served_without_its_collection(api, collection, tmp_path):
+    asked = [{"id": 1, "text": "火锅 豆腐"}, {"html": "<p>moon orbit"}]
+    expected = api("classify", asked)
+    collection.export_model(tmp_path / "model")
+    shutil.rmtree(collection.path)
+    command = [sys.executable, "-m", "pagekin", "serve", tmp_path / "model", "--port", "0", "--json"]
+    with subprocess.Popen([*command, "--allow-host", "kin.example"], stdout=subprocess.PIPE) as server:
+        try:
+            said = json.loads(server.stdout.readline())
+            with httpx.Client(base_url=said["url"], trust_env=False, timeout=60) as client:
+                assert [client.get(path).status_code for path in ("", "api/info")] == [401, 401]
+                client.headers["authorization"] = f"Bearer {said['read_token']}"
+                assert client.post("api/classify", json=asked).json() == expected
+                assert client.get("").json()["categories"] == ["food", "space", "sport/football"]
+                assert client.post("api/classify?scheme=kind", json=asked).status_code == 400
+                assert client.post("api/classify", json={"url": said["url"]}).status_code == 400
+                for path in ("api/search", "review", "unlock", "static/app.js"):
+                    assert "exported model" in client.get(path).json()["error"]
+        finally:
+            server.terminate()
+
+
+def test_adding_goes_on_after_its_process_dies(api):
+    before = set(psutil.Process().children())
+    api("add", pages(10, start=100))
+    for child in set(psutil.Process().children()) - before:
+        if "popen_loky" in " ".join(child.cmdline()):
+            child.kill()
+    assert "again" in api("add", pages(10, start=200), 500)["error"]
+    assert api("add", pages(10, start=200))["added"] == 30
 
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")

@@ -2,14 +2,16 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Query, Response
+from fastapi import APIRouter, Body, Query, Request, Response
 from pydantic import BaseModel, Field, model_validator
 
+from pagekin.collection import Collection
 from pagekin.core.errors import UsageError
 from pagekin.models.classify import Classified
+from pagekin.models.shipped import Model
 from pagekin.web.api.shared import EXAMPLE_TEXT, Scheme, example
 from pagekin.web.parameters import MOST_PAGES, MOST_VALUES, Text
-from pagekin.web.responses import Served, json
+from pagekin.web.responses import json
 
 router = APIRouter()
 
@@ -35,7 +37,7 @@ _Many = Annotated[list[PageToClassify], Field(max_length=MOST_PAGES)]
 
 @router.post("/classify", response_model=Classified | list[Classified])
 def classify(
-    served: Served,
+    request: Request,
     pages: Annotated[PageToClassify | _Many, Body()],
     explain: Annotated[bool, Query(description="Add the neighbours and the deciding terms.")] = False,
     exact: Annotated[bool, Query(description="Find the true nearest pages, with no pruning.")] = False,
@@ -49,7 +51,10 @@ def classify(
     if explain and len(listed) > MOST_VALUES:
         raise UsageError(f"At most {MOST_VALUES} pages can be explained at a time.")
     inputs = [page.model_dump(exclude_none=True) for page in listed]
-    answers = served.classify(
-        inputs, explain=explain, exact=exact, min_confidence=min_confidence, jobs=1, scheme=scheme or None
-    )
+    served: Collection | Model = request.app.state.collection
+    if scheme:
+        if isinstance(served, Model):
+            raise UsageError("This server has one exported model, so it takes no scheme.")
+        served = served.in_scheme(scheme)
+    answers = served.classify(inputs, explain=explain, exact=exact, min_confidence=min_confidence, jobs=1)
     return json(answers if isinstance(pages, list) else answers[0])

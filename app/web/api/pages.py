@@ -49,7 +49,7 @@ class RemoveRequest(Asked):
 
 
 @router.post("/add", response_model=Added)
-def add(
+async def add(
     request: Request,
     pages: Annotated[PageToAdd | Annotated[list[PageToAdd], Field(max_length=MOST_PAGES)], Body()],
     scheme: Annotated[
@@ -59,8 +59,7 @@ def add(
 ) -> Response:
     """Stores, indexes and classifies one page or a list of pages. `skips` names any that were left out."""
     listed = [page.model_dump(exclude_unset=True) for page in (pages if isinstance(pages, list) else [pages])]
-    collection = request.app.state.collection
-    return json(collection.add(listed, replace=replace, scheme=[*filter(None, scheme)] or None, jobs=1))
+    return json(await request.app.state.adder.add(listed, replace, [*filter(None, scheme)] or None))
 
 
 @router.get("/page", response_model=PageWithTimes)
