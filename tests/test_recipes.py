@@ -5,10 +5,6 @@ import re
 import shutil
 import subprocess
 import sys
-import threading
-from contextlib import contextmanager
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -16,23 +12,13 @@ from playwright.sync_api import expect, sync_playwright
 
 from pagekin import Collection
 from pagekin.corpora.sample_site import write_site
-from support.serving import served, unlabelled
+from support.serving import served, static_site, unlabelled
 
 RECIPES = (Path(__file__).parent.parent / "docs/recipes.md").read_text("utf-8")
 
 
 def code_under(heading, language):
     return re.search(f"## {heading}\n.*?```{language}\n(.*?)```", RECIPES, re.DOTALL)[1]
-
-
-@contextmanager
-def static_site(folder):
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
 
 
 def test_the_scrapy_pipeline_stores_every_page(tmp_path):

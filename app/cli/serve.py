@@ -89,7 +89,9 @@ def _opened(path: Path, create: bool, read_only: bool) -> "Collection | Model":
     if not collection.exists and not read_only:
         if not create and not collection.path.exists():
             raise NotFoundError(f"{path} is not a collection. To start an empty one there, add --create.")
-        collection.add([])
+        if not any(collection.path.glob("[!.]*")):
+            collection.add([])
+            note(f"Made an empty collection in {path}.")
     return collection
 
 

@@ -11,7 +11,7 @@ from pagekin.core.urls import is_url
 from pagekin.corpora.fields import record_from
 from pagekin.corpora.inputs import PYTHON, read_frame, read_inputs
 from pagekin.corpora.options import ReadOptions
-from pagekin.corpora.readers.frame import is_frame
+from pagekin.corpora.readers.frame import is_frame, without_na
 
 Input = str | os.PathLike | Mapping[str, Any]
 Inputs = Input | Iterable[Input]
@@ -30,7 +30,7 @@ def _read_one(item: Input, number: int, options: ReadOptions, fetch: bool) -> It
         return read_frame(item, options)
     if isinstance(item, Mapping):
         try:
-            return [record_from(item, f"page {number}", PYTHON, options=options)]
+            return [record_from(without_na(item), f"page {number}", PYTHON, options=options)]
         except InputError as error:
             return [Skip(f"page {number}", str(error))]
     if not isinstance(item, str | os.PathLike):

@@ -27,7 +27,7 @@ def write_parquet(path: Path | None, columns: Mapping[str, type], rows: Iterable
         values = zip(columns.values(), zip(*some, strict=True), strict=True)
         return pa.record_batch([own if kind in TYPES else [*map(_text, own)] for kind, own in values], schema)
 
-    write_batches(path, schema, map(batch, iter(lambda: list(islice(rest, 4 * BATCH_ROWS)), [])))
+    write_batches(path, schema, map(batch, iter(lambda: list(islice(rest, BATCH_ROWS)), [])))
 
 
 def write_batches(path: Path | None, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:

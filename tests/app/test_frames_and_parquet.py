@@ -85,6 +85,12 @@ def test_answers_line_up_with_the_rows(collection, given):
     ]
 
 
+def test_a_column_of_texts_and_rows_as_dicts_are_read(collection):
+    frame = pd.DataFrame({"text": ["moon orbit", None], "label": [None, "a"], "meta": None}).convert_dtypes()
+    for inputs in (frame["text"], [dict(row) for _, row in frame.iterrows()]):
+        assert [answer.labels for answer in collection.classify(inputs)] == [("space",), ()]
+
+
 def test_labels_come_from_a_frame(collection, given):
     frame = pd.DataFrame(
         {"label": ["a; b", None, "c"]}, index=pd.Index(["food-9", "food-1", "gone"], name="id")

@@ -79,6 +79,7 @@ def test_each_route_needs_its_token(collection):
     [
         ({}, (200, 200)),
         ({"token": WRITE}, (200, 401)),
+        ({"host": "0.0.0.0"}, (401, 401)),
         ({"read_token": READ}, (401, 401)),
         ({"allowed_hosts": ["kin.example"]}, (401, 401)),
         ({"allowed_hosts": ["kin.example"], "cors": [SITE]}, (401, 401)),

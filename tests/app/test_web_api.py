@@ -111,6 +111,7 @@ def test_new_pages_models_and_runs_show_without_a_restart(tmp_path):
         ("/api/classify", b" " * (BODY_BYTES + 1), 413),
         ("/api/label", b'{"pages": ["food-1"]}', 400),
         ("/api/label", rb'{"pages": ["food-1"], "labels": ["\ud800"]}', 400),
+        ("/api/reclassify", rb'{"query": "\ud800"}', 400),
         ("/api/undo", b'{"batch": 99999999999999999999999}', 400),
     ],
     ids=lambda value: str(value)[:30],

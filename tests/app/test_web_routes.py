@@ -15,10 +15,11 @@ import pytest
 from fastapi.testclient import TestClient
 
 from pagekin import Collection
+from pagekin.corpora.sample_site import write_site
 from pagekin.web.api.examples import example_commands
 from pagekin.web.app import create_app
 from pagekin.web.jobs import Jobs
-from support.serving import pages, served, trained
+from support.serving import pages, served, static_site, trained
 
 
 @pytest.fixture(scope="module")
@@ -80,7 +81,7 @@ def test_from_nothing_to_a_classified_collection_in_a_scheme(tmp_path):
 def test_added_pages_are_found_and_classified_and_a_bad_one_refuses_no_other(api, copies):
     html = "<title>晚饭</title><p>熊猫 火锅 豆腐 饺子 面条</p>"
     good = [{"url": f"http://new.example/{n}", "html": html, "author": "x"} for n in range(copies)]
-    added = api("add", [*good, {"text": {"not": "text"}}])
+    added = api("add", [*good, {"text": "deep", "more": json.loads("[" * 600 + "]" * 600)}])
     assert (added["added"], [skip["place"] for skip in added["skips"]]) == (copies, [f"page {copies + 1}"])
     page = api("page?id=http://new.example/0")
     assert (page["title"], page["predicted"], page["meta"]) == ("晚饭", ["food"], {"author": "x"})
@@ -169,6 +170,22 @@ def test_a_stopped_training_changes_no_model(collection):
     stopped.set()
     job.wait()
     assert (job.state, collection.health().model, collection.train().model) == ("stopped", 1, 2)
+
+
+def test_a_stopped_crawl_resumes(tmp_path, monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
+    write_site(tmp_path / "site")
+    collection, jobs = Collection(tmp_path / "c"), Jobs()
+    with static_site(tmp_path / "site") as url:
+        job = jobs.start("crawl", collection, lambda own, _: own.crawl(url, delay=0.05, jobs=1))
+        while job.running and not job.done:
+            job.wait(0.01)
+        job.stop()
+        job.wait()
+        assert job.state == "stopped" and collection.health().pages < 100
+        job = jobs.start("crawl", collection, lambda own, _: own.crawl(delay=0.001, jobs=1))
+        job.wait()
+    assert job.state == "done" and collection.health().pages > 100
 
 
 def test_an_exported_model_is_served_without_its_collection(api, collection, tmp_path):

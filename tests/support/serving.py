@@ -3,6 +3,8 @@
 import random
 import threading
 from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 from pagekin import Collection
 from pagekin.web.server import Server
@@ -51,3 +53,13 @@ def served(collection, **options):
     finally:
         server.stop()
         thread.join()
+
+
+@contextmanager
+def static_site(folder):
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()

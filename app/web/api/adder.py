@@ -4,10 +4,10 @@ In the server's process, a batch would get one turn at the interpreter's lock fo
 """
 
 import asyncio
+import json
 from concurrent.futures import BrokenExecutor, Executor
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
-from typing import Any
 
 from starlette.concurrency import run_in_threadpool
 
@@ -24,15 +24,14 @@ class Adder:
         self._collection = collection
         self._process: Executor | None = None
 
-    async def add(self, pages: list[dict[str, Any]], replace: bool, schemes: list[str] | None) -> Added:
-        if len(pages) < _FEW_PAGES:
-            return await run_in_threadpool(
-                self._collection.add, pages, replace=replace, scheme=schemes, jobs=1
-            )
+    async def add(self, body: bytes, count: int, replace: bool, schemes: list[str] | None) -> Added:
+        """`body` is JSON that is known to hold only objects, `count` of them."""
+        if count < _FEW_PAGES:
+            return await run_in_threadpool(_add, self._collection, body, replace, schemes)
         self._process = self._process or own_process()
         try:
-            work = partial(_add, self._collection.path, pages, replace, schemes)
-            return await asyncio.wrap_future(self._process.submit(work))
+            sent = self._process.submit(_add_in_folder, self._collection.path, body, replace, schemes)
+            return await asyncio.wrap_future(sent)
         except BrokenExecutor as error:
             self._process = None
             raise PagekinError("The process that adds pages died. Send these pages again.") from error
@@ -41,5 +40,9 @@ class Adder:
 _opened = cache(Collection)  # so that the model is loaded once
 
 
-def _add(path: Path, pages: list[dict[str, Any]], replace: bool, schemes: list[str] | None) -> Added:
-    return _opened(path).add(pages, replace=replace, scheme=schemes, jobs=1)
+def _add_in_folder(path: Path, body: bytes, replace: bool, schemes: list[str] | None) -> Added:
+    return _add(_opened(path), body, replace, schemes)
+
+
+def _add(collection: Collection, body: bytes, replace: bool, schemes: list[str] | None) -> Added:
+    return collection.add(json.loads(body), replace=replace, scheme=schemes, jobs=1)

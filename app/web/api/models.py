@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Body, Request, Response
 from pydantic import Field
 
 from pagekin.admin.info import Health, Info
@@ -74,13 +74,19 @@ def _started(request: Request, method: Callable[..., Any], asked: AskedInScheme,
 
 
 @router.post("/train", response_model=JobStatus, status_code=202)
-def train(request: Request, asked: TrainRequest, scheme: Scheme = "") -> Response:
+def train(
+    request: Request, asked: Annotated[TrainRequest, Body(default_factory=TrainRequest)], scheme: Scheme = ""
+) -> Response:
     """Starts a job that makes a new current model. Stored pages keep their predictions until `reclassify`."""
     return _started(request, Collection.train, asked, scheme)
 
 
 @router.post("/reclassify", response_model=JobStatus, status_code=202)
-def reclassify(request: Request, asked: ReclassifyRequest, scheme: Scheme = "") -> Response:
+def reclassify(
+    request: Request,
+    asked: Annotated[ReclassifyRequest, Body(default_factory=ReclassifyRequest)],
+    scheme: Scheme = "",
+) -> Response:
     """Starts a job that classifies the pages without a label, as a new run. Its result says what moved."""
     return _started(request, Collection.reclassify, asked, scheme)
 

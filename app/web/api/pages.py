@@ -58,8 +58,8 @@ async def add(
     replace: Annotated[bool, Query(description="Overwrite a page whose plain id came from a file.")] = False,
 ) -> Response:
     """Stores, indexes and classifies one page or a list of pages. `skips` names any that were left out."""
-    listed = [page.model_dump(exclude_unset=True) for page in (pages if isinstance(pages, list) else [pages])]
-    return json(await request.app.state.adder.add(listed, replace, [*filter(None, scheme)] or None))
+    count, schemes = len(pages) if isinstance(pages, list) else 1, [*filter(None, scheme)] or None
+    return json(await request.app.state.adder.add(await request.body(), count, replace, schemes))
 
 
 @router.get("/page", response_model=PageWithTimes)

@@ -7,6 +7,7 @@ from fastapi import Depends, Query, Request
 from pydantic import BaseModel, ConfigDict, Field
 
 from pagekin.collection import Collection
+from pagekin.core.limits import MEGABYTE
 from pagekin.web.parameters import SCHEME_HELP
 
 EXAMPLE_PREFIX = "https://example.com/pagekin-examples/"
@@ -25,7 +26,8 @@ class Failure:
 class Asked(BaseModel):
     """A mistyped key is refused, since `dryrun` must not pass for a real run."""
 
-    model_config = ConfigDict(extra="forbid")
+    # With a limit, pydantic also refuses halves of surrogate pairs, which cannot be stored.
+    model_config = ConfigDict(extra="forbid", str_max_length=MEGABYTE)
 
 
 class AskedInScheme(Asked):
