@@ -23,6 +23,7 @@ NAMES = (
     "search",
     "relevance",
     "web",
+    "screens",
     "scale",
     "methods",
     "kills",

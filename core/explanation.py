@@ -28,9 +28,10 @@ class Explanation:
     ranges: list[ClassRange] = field(default_factory=list)  # the ones searched
     range_count: int = 0
     winner: str = ""
-    rival: str = ""  # the class that came second
+    rival: str = ""  # the strongest class that is not among the page's labels
     margin: float = 0.0  # the winner's lead in log-odds
     parts: dict[str, float] = field(default_factory=dict)  # they add up to the margin
     terms_for: Terms = field(default_factory=list)  # the largest pieces of parts["terms"]
     terms_against: Terms = field(default_factory=list)
     copy_of: str = ""  # the id of the labelled near-copy that decided outright
+    others: list["Explanation"] = field(default_factory=list)  # the lead and terms of each further label

@@ -22,6 +22,7 @@ class CrawlOptions:
     sitemaps: bool | None = None  # None: unless there is a depth limit
     follow_traps: bool = False
     allow_private: bool = False
+    public_only: bool = False  # refuse private addresses even where the crawl starts at one
     delay: float = DELAY  # seconds between the starts of two requests to one site
     timeout: float = TIMEOUT  # seconds for one whole request
     contact: str = ""  # an address for site owners, sent in the user agent

@@ -9,7 +9,7 @@ import numpy as np
 from pagekin.classifier.evaluation.metrics import Evaluation, accuracy_interval
 from pagekin.classifier.training_pages import TrainingPages
 from pagekin.core.errors import RETRAIN, DamagedError
-from pagekin.core.labels import refusal_of
+from pagekin.core.labels import NO_CATEGORY, refusal_of
 from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.arrayfile import ArrayFile, within
 from pagekin.indexer.catalog.categories import NO_LABELS
@@ -37,6 +37,7 @@ class ModelInfo:
     held_out_scope: str  # which pages that speaks for
     changes: int  # pages labelled, relabelled, replaced or removed since
     retrain_due: bool
+    renamed: bool = False  # a category has another name now, so the report's names are out of date
 
 
 @dataclass
@@ -97,7 +98,7 @@ def info(store: Store) -> Info:
         found.notes.append(f"{refusal} Rename it with `pagekin label --rename unknown other`.")
     if catalog.models.current_key:
         try:
-            found.model = _model_info(store, Labelled.of(store, snapshot, outside=True))
+            found.model = model_info(store)
         except DamagedError as error:
             found.notes.append(str(error))
     return found
@@ -113,8 +114,10 @@ def audit_score(store: Store) -> AuditScore | None:
     return AuditScore(model, len(answers), len(given), accuracy, accuracy_interval(right, len(given)))
 
 
-def _model_info(store: Store, labelled: Labelled) -> ModelInfo:
-    key, name, report, created = store.catalog.models.get()
+def model_info(store: Store, key: int | None = None) -> ModelInfo:
+    """Of the current model, or the one with this key."""
+    key, name, report, created = store.catalog.models.get(key)
+    labelled = Labelled.of(store, store.snapshot(), outside=True)
     file = ArrayFile(store.models_folder / name, RETRAIN)
     file.verify("training_pages.")
     trained = TrainingPages(**within(file.arrays, "training_pages"))
@@ -128,7 +131,8 @@ def _model_info(store: Store, labelled: Labelled) -> ModelInfo:
         (scores.accuracy, scores.interval, scores.scope) if scores else (None, None, "")
     )
     method, pages = report["method"], report["pages"]
-    return ModelInfo(key, method, created, pages, accuracy, interval, scope, freshness.changes, due)
+    renamed = [name for name in trained.class_names(names) if name != NO_CATEGORY] != list(report["classes"])
+    return ModelInfo(key, method, created, pages, accuracy, interval, scope, freshness.changes, due, renamed)
 
 
 def _size(store: Store) -> int:

@@ -22,13 +22,20 @@ def with_named_facets(store: Store, view: View, names: Iterable[str]) -> View:
     )
 
 
+def meta_facet_names(store: Store, view: View) -> list[str]:
+    return [f"meta.{own}" if own in (*view.facets, "date") else own for own in sorted(_fields(store, view))]
+
+
+def _fields(store: Store, view: View) -> dict[str, dict[int, tuple[str, ...]]]:
+    return store.remember("meta fields", view.index, lambda: meta_fields(store.catalog.db))
+
+
 def _meta_facet(store: Store, view: View, name: str) -> Facet:
     state = view.index
-    fields = store.remember("meta fields", state, lambda: meta_fields(store.catalog.db))
+    fields = _fields(store, view)
     field = name if name in fields else name.removeprefix("meta.")
     if field not in fields:
-        built_in = [*view.facets, "date"]
-        known = [*built_in, *(f"meta.{own}" if own in built_in else own for own in sorted(fields))]
+        known = [*view.facets, "date", *meta_facet_names(store, view)]
         raise UsageError(
             f"No facet or meta field is called {name[:40]!r}. Choose from {', '.join(known[:_NAMES_SHOWN])}."
         )

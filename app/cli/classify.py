@@ -111,12 +111,13 @@ def _classifier(
 def _explain(why: "Explanation") -> None:
     if why.copy_of:
         say(f"  It is a near-copy of {one_line(why.copy_of)}, and takes its labels. The scores alone say:")
-    if why.rival:
-        parts = ", ".join(f"{name} {value:+.2f}" for name, value in why.parts.items())
-        say(f"  {why.winner} leads {why.rival} by {why.margin:.2f} in log-odds: {parts}")
-    for heading, terms in (("for", why.terms_for), ("against", why.terms_against)):
-        if terms:
-            say(f"  {heading}: {_terms(terms)}")
+    for own in (why, *why.others):
+        if own.rival:
+            parts = ", ".join(f"{name} {value:+.2f}" for name, value in own.parts.items())
+            say(f"  {own.winner} leads {own.rival} by {own.margin:.2f} in log-odds: {parts}")
+        for heading, terms in (("for", own.terms_for), ("against", own.terms_against)):
+            if terms:
+                say(f"  {heading}: {_terms(terms)}")
     for neighbour in why.neighbours[:_NEIGHBOURS_SHOWN]:
         caption = one_line(f"{neighbour.title[:40]} ({neighbour.id})") if neighbour.id else ""
         say(f"  {neighbour.similarity:.3f} {names(neighbour.labels)}  {caption}".rstrip())

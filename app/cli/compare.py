@@ -101,8 +101,10 @@ def compare(
         say(f"Trained on {counted(result.trained_on)}, tested on {result.tested_on:,}. {result.scope}")
     if report:
         from pagekin.web.comparison_report import write_comparison
+        from pagekin.web.reports import report_subject
 
-        write_comparison(report, result)
+        about = report_subject(o.collection(coll).in_scheme(scheme), inputs, "a held-out part of its labels")
+        write_comparison(report, result, about)
     skips.finish()
 
 

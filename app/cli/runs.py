@@ -124,6 +124,8 @@ def rollback(
 def _show(run: "Run") -> None:
     name, verb = (f"Run {run.run}", "changed") if run.run else ("Dry run", "would change")
     say(f"{name}, model {run.model}: {counted(run.pages)}, {run.changed:,} {verb}.")
+    if run.unknown:
+        say(f"In a category: {run.pages - run.unknown:,}. Unknown: {run.unknown:,}.")
     if run.confidence_after is not None:
         before = "" if run.confidence_before is None else f", from {run.confidence_before:.3f}"
         say(f"Mean confidence: {run.confidence_after:.3f}{before}")

@@ -1,7 +1,7 @@
 """The `train` and `evaluate` commands."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -39,7 +39,7 @@ def train(
     json: o.Json = False,
 ) -> None:
     """Make a model from the labels, the category names and the unlabelled pages."""
-    settings = {
+    settings: dict[str, Any] = {
         "weighting": weighting,
         "select": select,
         "vote": vote,
@@ -100,9 +100,9 @@ def evaluate(
         )
     audit = pages.audit_score()
     if report:
-        from pagekin.web.reports import write_evaluation
+        from pagekin.web.reports import report_subject, write_evaluation
 
-        write_evaluation(report, result)
+        write_evaluation(report, result, report_subject(pages, inputs, "cross-validation on its labels"))
     if json:
         emit(vars(result) | {"audit": audit})
     else:

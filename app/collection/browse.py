@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from typing import TYPE_CHECKING
 
@@ -88,6 +88,21 @@ class BrowseMethods(Base):
         from pagekin.browse.export import stored_page
 
         return stored_page(self._store(scheme), page)
+
+    def meta_facets(self) -> list[str]:
+        """The fields of the pages' `meta` that `search` can count and filter by."""
+        from pagekin.browse.facets import meta_facet_names
+        from pagekin.browse.search import viewing
+
+        with viewing(self.store) as view:
+            return meta_facet_names(self.store, view)
+
+    def find_words(self, text: str) -> Callable[[str], list[tuple[int, int]]]:
+        """A function that gives the places in the text where a word of an explanation stands."""
+        from pagekin.indexer.analysis.own_words import OwnWords
+        from pagekin.indexer.analysis.words import words_for
+
+        return OwnWords(words_for(self.store.catalog.analysis), text).places
 
     def page_keys(self, ids: Names) -> dict[str, int]:
         """The permanent number of each page that has one of these ids."""

@@ -33,6 +33,7 @@ class CrawlMethods(Base):
         sitemaps: bool | None = None,
         follow_traps: bool = False,
         allow_private: bool = False,
+        public_only: bool = False,
         delay: float = DELAY,
         timeout: float = TIMEOUT,
         contact: str = "",
@@ -58,6 +59,7 @@ class CrawlMethods(Base):
             sitemaps=sitemaps,
             follow_traps=follow_traps,
             allow_private=allow_private,
+            public_only=public_only,
             delay=delay,
             timeout=timeout,
             contact=contact,
@@ -80,3 +82,9 @@ class CrawlMethods(Base):
         if (seeds or rows) and not options.focus:
             self.store.create(self._analysis)
         return crawl(self._store(scheme, create=True), seeds, options, rows, self.progress)
+
+    def crawl_backlog(self) -> int:
+        """How many URLs the earlier crawls have yet to visit."""
+        from pagekin.crawler.frontier.frontier import count_backlog
+
+        return count_backlog(self.store.catalog.db)

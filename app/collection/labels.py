@@ -128,14 +128,23 @@ class LabelMethods(Base):
         """The newest batches of labels, or just the one with this number."""
         return self._store(scheme).catalog.labels.batches(limit, only)
 
-    def review(self, limit: int = 20, *, record: bool = True, scheme: str | None = None) -> Review:
+    def review(
+        self,
+        limit: int = 20,
+        *,
+        record: bool = True,
+        candidate: bool = False,
+        without: Names = (),
+        scheme: str | None = None,
+    ) -> Review:
         """The labels likeliest to be wrong, and the pages most worth labelling.
 
         Unless `record` is false it notes which were offered, since their labels are no random sample.
+        `candidate` asks the candidate model, if there is one, and `without` gives ids to leave out.
         """
         from pagekin.labels.review import review
 
-        return review(self._store(scheme, create=record), limit, record)
+        return review(self._store(scheme, create=record), limit, record, candidate, as_list(without))
 
     def audit(self, size: int, *, seed: int | None = None, scheme: str | None = None) -> list[ReviewItem]:
         """Draws unlabelled pages at random. Once labelled, they score the model in `info().audit`."""

@@ -34,9 +34,10 @@ class ModelMethods(Base):
         threshold: str | None = None,
         min_confidence: float | None = None,
         precision: float | None = None,
+        candidate: bool = False,
         scheme: str | None = None,
     ) -> Training:
-        """Makes a new current model. Settings that are not given are tuned."""
+        """Makes a new current model, or a `candidate` for `apply`. Settings that are not given are tuned."""
         from pagekin.classifier.settings import Settings
         from pagekin.models.train import train
 
@@ -49,7 +50,7 @@ class ModelMethods(Base):
             distance=distance,
             threshold=threshold,
         )
-        return train(self._store(scheme), settings, min_confidence, precision, self.progress)
+        return train(self._store(scheme), settings, min_confidence, precision, self.progress, candidate)
 
     def threshold_for(self, precision: float, *, scheme: str | None = None) -> tuple[float, float]:
         """The lowest confidence at which the labels support a precision, and the share of pages it covers."""
@@ -127,11 +128,22 @@ class ModelMethods(Base):
         items = read_inputs(inputs, reading, fetch=True)
         return classify_in_schemes(options, items, on_skip or refuse, Workers(jobs, scheduler))
 
-    def explain(self, page: str, *, scheme: str | None = None) -> Classified:
-        """What the current model says of the stored page with this id or URL, and why."""
+    def explain(
+        self,
+        page: str,
+        *,
+        categories: Names = (),
+        against: Names = (),
+        candidate: bool = False,
+        scheme: str | None = None,
+    ) -> Classified:
+        """What the model says of the stored page with this id or URL, and why.
+
+        With `categories`, the explanation argues for those and `against` those, whatever the answer.
+        """
         from pagekin.models.classify import explain_stored
 
-        return explain_stored(self._store(scheme), page)
+        return explain_stored(self._store(scheme), page, as_list(categories), as_list(against), candidate)
 
     def export_model(
         self, path: str | os.PathLike[str], *, with_pages: bool = False, scheme: str | None = None

@@ -56,6 +56,11 @@ def crawl(
 ) -> Crawled:
     """Starts or resumes the crawl of these seeds and lists. Without any, resumes each earlier crawl."""
     seeds, result = seeds_from(urls), Crawled()
+    if options.public_only and (private := [url for url in seeds if starts_in_public([url]) is False]):
+        raise UsageError(
+            f"{private[0]} is at a private address. "
+            "This server crawls those only if it is started with --allow-private."
+        )
     given_logins = read_logins(options.login)
     if options.warc:
         check_archive(Path(options.warc))
@@ -159,8 +164,8 @@ def _start(
 
 def _is_public_only(store: Store, frontier: Frontier, options: CrawlOptions) -> bool:
     """Once public, always so: a site must not turn a later run inward by changing its DNS record."""
-    if options.allow_private:
-        return False
+    if options.public_only or options.allow_private:
+        return options.public_only
     public = frontier.notes.get("public") or starts_in_public(list(frontier.named_urls()))
     with store.catalog.db.write():
         frontier.note(public=public)

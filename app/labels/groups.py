@@ -12,6 +12,7 @@ from pagekin.core.labels import check_labels, clean_labels
 from pagekin.indexer.analysis.terms import Field
 from pagekin.indexer.catalog.labels import Labelling, Origin
 from pagekin.indexer.index.snapshot import Snapshot
+from pagekin.indexer.index.unstemming import commonest_word
 from pagekin.labels.label import LabelResult, write_labels
 from pagekin.labels.labelled import Labelled
 from pagekin.store.store import Store
@@ -36,6 +37,7 @@ class Group:
     terms: list[str]
     typical: list[TypicalPage]
     stamp: str  # differs whenever the group's pages do
+    labels: tuple[str, ...] = ()  # that most of its pages have been given since
 
 
 def suggest(store: Store, wanted: int | None = None) -> list[Group]:
@@ -62,7 +64,7 @@ def suggest(store: Store, wanted: int | None = None) -> list[Group]:
     for cluster in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)].tolist():
         own = rows[numbers == cluster][np.argsort(-cosines[numbers == cluster], kind="stable")]
         terms = [lexicon.term(term) for term in clusters.telling_terms(cluster, 3 * _TERMS).tolist()]
-        terms = sorted(terms, key=_says_little)[:_TERMS]
+        terms = [commonest_word(snapshot, term) for term in sorted(terms, key=_says_little)[:_TERMS]]
         members.append(_pack(snapshot.keys[own]))
         stamp = xxhash.xxh3_64_hexdigest(members[-1].encode())
         groups.append(Group(len(groups) + 1, len(own), terms, _typical(store, snapshot, own), stamp))
@@ -74,14 +76,15 @@ def last_groups(store: Store) -> list[tuple[Group, int]]:
     with store.catalog.db.read():
         catalog = store.catalog
         kept = catalog.scheme.get(_SETTING) or []
-        unlabelled = np.setdiff1d(catalog.pages.keys(), catalog.labels.decided().pages)
-    return [
-        (
-            Group(**group | {"typical": [TypicalPage(**page) for page in group["typical"]]}),
-            int(np.isin(_unpack(members), unlabelled).sum()),
-        )
-        for group, members in kept
-    ]
+        live, decided, sets = catalog.pages.keys(), catalog.labels.decided(), catalog.categories.label_sets()
+    found = []
+    for group, members in kept:
+        own = np.intersect1d(_unpack(members), live, assume_unique=True)
+        given = np.bincount(decided.label_sets[np.isin(decided.pages, own)], minlength=1)
+        labels = sets[int(given.argmax())] if 2 * given.max() > len(own) else ()
+        typical = [TypicalPage(**page) for page in group["typical"]]
+        found.append((Group(**group | {"typical": typical, "labels": labels}), len(own) - int(given.sum())))
+    return found
 
 
 def name_group(store: Store, number: int, label: str, stamp: str | None, dry_run: bool) -> LabelResult:

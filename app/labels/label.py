@@ -46,7 +46,9 @@ def label(
     force: bool = False,
     dry_run: bool = False,
     keep: bool = False,
+    found_by: str | None = None,
 ) -> LabelResult:
+    """`found_by` is the search that the `pages` were picked from."""
     names = clean_labels(labels)
     if names and edit is Edit.NONE:
         raise UsageError("--none says that the pages belong in no category, so it takes no label.")
@@ -63,6 +65,8 @@ def label(
         found = store.catalog.pages.find(pages)
         keys, missing = [key for own in found.values() for key in own], [p for p in pages if p not in found]
         origin, rule = Origin.PAGE, pages[0] if len(pages) == 1 else f"{len(pages)} pages"
+        if found_by is not None:
+            origin, rule = Origin.QUERY, f"{len(pages)} results of the search {found_by}"
     elif not (url_prefix or query or "").strip():
         raise UsageError("The prefix or query is empty, and would choose every page.")
     else:

@@ -1,10 +1,12 @@
 """`review`: which labels to check, and which pages to label next."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
+from pagekin.classifier.inference.predictor import Predictor
 from pagekin.classifier.teaching.choosing import choose_pages
 from pagekin.core.errors import PagekinError, UsageError
 from pagekin.core.labels import NO_CATEGORY
@@ -37,13 +39,18 @@ class Review:
     to_label: list[ReviewItem]
 
 
-def review(store: Store, limit: int = 20, record: bool = True) -> Review:
+def review(
+    store: Store, limit: int = 20, record: bool = True, candidate: bool = False, without: Sequence[str] = ()
+) -> Review:
     """Without a model there are no suspects, and the pages to label are typical ones of each subject."""
     if limit < 1:
         raise UsageError("The limit must be at least 1.")
     labelled = Labelled.of(store, store.snapshot())
-    suspects = _suspects(store, labelled, limit) if store.catalog.models.current_key else []
-    to_label = _items(store, _worth_labelling(store, labelled, limit))
+    model = store.catalog.models.newest_key if candidate else store.catalog.models.current_key
+    predictor = load_predictor(store, model) if model else None
+    left_out = [page.key for page in store.catalog.pages.stored(list(without)).values()]
+    suspects = _suspects(store, labelled, predictor, left_out, limit) if predictor else []
+    to_label = _items(store, _worth_labelling(labelled, predictor, left_out, limit))
     if record:
         with suppress(PagekinError):  # a collection that cannot be written takes no labels either
             store.catalog.audit.offer([item.id for item in to_label])
@@ -67,12 +74,20 @@ def draw_audit(store: Store, size: int, seed: int | None = None) -> list[ReviewI
     return _items(store, [(key, (), None) for key in keys])
 
 
-def _suspects(store: Store, labelled: Labelled, limit: int) -> list[Guess]:
-    predictor = load_predictor(store)
+def audit_queue(store: Store) -> list[ReviewItem]:
+    """Shuffled, so that those labelled so far are a random sample too."""
+    drawn = np.random.default_rng(0).permutation(sorted(store.catalog.audit.sample()[1])).tolist()
+    decided = {key for key, own in store.catalog.labels.of(drawn).items() if own.is_decided}
+    return _items(store, [(key, (), None) for key in drawn if key not in decided])
+
+
+def _suspects(
+    store: Store, labelled: Labelled, predictor: Predictor, left_out: list[int], limit: int
+) -> list[Guess]:
     trained, held, given = predictor.model.training_pages, predictor.model.held_out, labelled.given
     assert trained
     places, pages = Freshness.of(labelled, trained).places, trained.keys_of(held.rows)
-    unchecked = (places >= 0) & ~np.isin(given.pages, store.catalog.labels.confirmed())
+    unchecked = (places >= 0) & ~np.isin(given.pages, [*store.catalog.labels.confirmed(), *left_out])
     doubted = held.given_probability < np.minimum(held.confidence, 0.5)
     found = np.flatnonzero(np.isin(pages, given.pages[unchecked]) & doubted)
     found = found[np.argsort(held.given_probability[found], kind="stable")[:limit]]
@@ -80,9 +95,12 @@ def _suspects(store: Store, labelled: Labelled, limit: int) -> list[Guess]:
     return [(int(pages[n]), names[held.top_class[n]], float(held.confidence[n])) for n in found]
 
 
-def _worth_labelling(store: Store, labelled: Labelled, limit: int) -> list[Guess]:
+def _worth_labelling(
+    labelled: Labelled, predictor: Predictor | None, left_out: list[int], limit: int
+) -> list[Guess]:
     """One page for each story that nothing was said about. Past the candidates, the order is random."""
     snapshot, rows = labelled.snapshot, unlabelled_rows(labelled)
+    rows = rows[~np.isin(snapshot.keys[rows], left_out)]
     if not len(rows):
         return []
     candidates = _first(snapshot, rows, _CANDIDATES)
@@ -93,8 +111,8 @@ def _worth_labelling(store: Store, labelled: Labelled, limit: int) -> list[Guess
     newest = labelled.rows[np.argsort(-labelled.given.batches, kind="stable")]
     inside, outside = (_first(snapshot, part, _DECIDED) for part in (newest, labelled.outside_rows[::-1]))
     counts = snapshot_counts(snapshot, np.r_[rows, inside, outside])
-    if store.catalog.models.current_key:
-        answers = load_predictor(store).predict(counts.take(slice(len(rows))), min_confidence=0)
+    if predictor:
+        answers = predictor.predict(counts.take(slice(len(rows))), min_confidence=0)
         labels, confidences, doubts = answers.labels, answers.confidences.tolist(), 1 - answers.confidences
     mapped = counts.take(np.r_[: len(candidates), len(rows) : len(counts)])
     is_outside = np.arange(len(inside) + len(outside)) >= len(inside)

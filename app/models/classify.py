@@ -1,24 +1,32 @@
 """`classify`: answers, with their reasons, for new pages and for stored ones."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 import numpy as np
 
 from pagekin.classifier.decision.precision import check_thresholds
 from pagekin.classifier.inference.explaining import explain
-from pagekin.classifier.inference.predictor import Answers, Predictor
+from pagekin.classifier.inference.predictor import Predictor
 from pagekin.core.errors import NotFoundError
 from pagekin.core.explanation import Explanation
-from pagekin.core.page import Record, Skip
+from pagekin.core.labels import deepest, respeller
+from pagekin.core.page import Page, Record, Skip
+from pagekin.indexer.analysis.own_words import OwnWords
+from pagekin.indexer.analysis.settings import Analysis
+from pagekin.indexer.analysis.words import words_for
 from pagekin.indexer.catalog.catalog import Catalog
 from pagekin.indexer.index.counts import TermCounts, segment_counts, snapshot_counts
 from pagekin.ingest.analysing import analyse_block
-from pagekin.ingest.parsing import record_size
+from pagekin.ingest.parsing import parse_record, record_size
 from pagekin.models.predicting import load_predictor
 from pagekin.parallel.workers import Workers, in_blocks
 from pagekin.store.store import Store
+
+_RESPELLED_CHARS = 500_000
 
 
 @dataclass(slots=True)
@@ -48,6 +56,12 @@ class ClassifyOptions:
         check_thresholds(self.min_confidence, None)
 
 
+class _Block(NamedTuple):
+    counts: TermCounts
+    described: list[tuple[str, str, tuple[str, ...]]]  # each page's id, place and given labels
+    pages: Sequence[Page] = ()  # if the answers are explained
+
+
 def classify(
     predictor: Predictor,
     items: Iterable[Record | Skip],
@@ -57,8 +71,8 @@ def classify(
     catalog: Catalog | None = None,
 ) -> Iterator[Classified]:
     """In input order. With a catalog, explanations also give their neighbours' ids and titles."""
-    for counts, pages in _counted(predictor, items, on_skip, workers):
-        yield from _classify_counts(predictor, counts, pages, options, catalog)
+    for block in _counted(predictor, items, on_skip, workers, options.explain):
+        yield from _classify_block(predictor, block, options, catalog)
 
 
 def classify_in_schemes(
@@ -72,10 +86,9 @@ def classify_in_schemes(
 
     def answers() -> Iterator[Classified]:
         names = [store.scheme for store in schemes]
-        for counts, pages in _counted(next(iter(predictors.values())), items, on_skip, workers):
-            each = [
-                _classify_counts(predictors[own], counts, pages, schemes[own], own.catalog) for own in schemes
-            ]
+        first = next(iter(schemes))
+        for block in _counted(predictors[first], items, on_skip, workers, schemes[first].explain):
+            each = [_classify_block(predictors[own], block, schemes[own], own.catalog) for own in schemes]
             if len(each) == 1:
                 yield from each[0]
                 continue
@@ -89,51 +102,84 @@ def classify_in_schemes(
 
 
 def _counted(
-    predictor: Predictor, items: Iterable[Record | Skip], on_skip: Callable[[Skip], None], workers: Workers
-) -> Iterator[tuple[TermCounts, list[tuple[str, str, tuple[str, ...]]]]]:
-    task = partial(analyse_block, predictor.model.analysis)
-    for pages, segment, skips in workers.map(task, in_blocks(items, record_size)):
+    predictor: Predictor,
+    items: Iterable[Record | Skip],
+    on_skip: Callable[[Skip], None],
+    workers: Workers,
+    explained: bool,
+) -> Iterator[_Block]:
+    task = partial(_analysed_with_pages if explained else analyse_block, predictor.model.analysis)
+    for pages, segment, skips, *parsed in workers.map(task, in_blocks(items, record_size)):
         for skip in skips:
             on_skip(skip)
-        yield segment_counts(segment), pages
+        yield _Block(segment_counts(segment), pages, *parsed)
 
 
-def explain_stored(store: Store, reference: str) -> Classified:
-    """What the current model says of a stored page, and why."""
-    predictor, snapshot, catalog = load_predictor(store), store.snapshot(), store.catalog
+def _analysed_with_pages(analysis: Analysis, items: list[Record | Skip]) -> Any:
+    parsed = (parse_record(item) for item in items if isinstance(item, Record))
+    return *analyse_block(analysis, items), [page for page in parsed if isinstance(page, Page)]
+
+
+def explain_stored(
+    store: Store,
+    reference: str,
+    categories: Sequence[str] = (),
+    against: Sequence[str] = (),
+    candidate: bool = False,
+) -> Classified:
+    """What the current model, or the candidate if there is one, says of a stored page, and why."""
+    catalog, snapshot = store.catalog, store.snapshot()
+    predictor = load_predictor(store, catalog.models.candidate_key if candidate else None)
     key = catalog.pages.key_of(reference)
-    rows = snapshot.rows_of(np.array([key]))
-    if rows[0] < 0:
+    rows, pages = snapshot.rows_of(np.array([key])), catalog.pages.get([key])
+    if rows[0] < 0 or not pages:
         raise NotFoundError(f"The page {reference!r} is not in the index. `pagekin search` lists ids.")
-    counts, page = snapshot_counts(snapshot, rows), (catalog.pages.ids([key])[key], "", ())
-    return next(_classify_counts(predictor, counts, [page], ClassifyOptions(explain=True), catalog))
+    block = _Block(snapshot_counts(snapshot, rows), [(pages[key].id, "", ())], [pages[key]])
+    respell = respeller(predictor.categories)
+    sides = deepest(tuple(map(respell, categories))), tuple(map(respell, against))
+    return next(_classify_block(predictor, block, ClassifyOptions(explain=True), catalog, *sides))
 
 
-def _classify_counts(
+def _classify_block(
     predictor: Predictor,
-    counts: TermCounts,
-    pages: list[tuple[str, str, tuple[str, ...]]],
+    block: _Block,
     options: ClassifyOptions,
     catalog: Catalog | None,
+    categories: Sequence[str] = (),
+    against: Sequence[str] = (),
 ) -> Iterator[Classified]:
-    answers = predictor.predict(counts, options.exact, options.min_confidence)
+    answers = predictor.predict(block.counts, options.exact, options.min_confidence)
     confidences, scores = answers.confidences.astype(float).round(4).tolist(), predictor.top_scores(answers)
-    for row, (page_id, place, given) in enumerate(pages):
-        explanation = _explanation(predictor, answers, row, catalog) if options.explain else None
-        reason = answers.reasons.get(row, "")
-        yield Classified(
-            page_id, answers.labels[row], confidences[row], scores[row], reason, given, place, explanation
-        )
+    for row, (page_id, place, given) in enumerate(block.described):
+        explanation, labels, reason = None, answers.labels[row], answers.reasons.get(row, "")
+        if options.explain:
+            several = labels if len(labels) > 1 and not answers.copied[row] else ()
+            explanation, keys = explain(predictor, answers.scored, row, categories or several, against)
+            _name_pages(explanation, keys, int(answers.copied[row]), predictor, catalog)
+            _respell(explanation, block.pages[row], predictor.model.analysis)
+        yield Classified(page_id, labels, confidences[row], scores[row], reason, given, place, explanation)
 
 
-def _explanation(predictor: Predictor, answers: Answers, row: int, catalog: Catalog | None) -> Explanation:
-    explanation, keys = explain(predictor, answers.scored, row)
-    copied, captions = int(answers.copied[row]), predictor.overlay.captions
+def _respell(explanation: Explanation, page: Page, analysis: Analysis) -> None:
+    """Puts the page's own words in place of the terms."""
+    text = "\n".join([page.title, page.text[:_RESPELLED_CHARS], page.headings, unquote(page.url)])
+    spelled = OwnWords(words_for(analysis), text).spelled
+    lists = [
+        terms for own in (explanation, *explanation.others) for terms in (own.terms_for, own.terms_against)
+    ]
+    for terms in lists + [neighbour.shared_terms for neighbour in explanation.neighbours]:
+        terms[:] = [(spelled(term), value) for term, value in terms]
+
+
+def _name_pages(
+    explanation: Explanation, keys: list[int], copied: int, predictor: Predictor, catalog: Catalog | None
+) -> None:
+    captions = predictor.overlay.captions
     if catalog is None:
         for neighbour, key in zip(explanation.neighbours, keys, strict=True):
             neighbour.id, neighbour.title = captions.get(key, ("", ""))
         explanation.copy_of = captions.get(copied, ("a labelled page",))[0] if copied else ""
-        return explanation
+        return
     with catalog.db.read():
         pages, labels = catalog.pages.get([*keys, copied]), catalog.labels.of(keys)
     for neighbour, key in zip(explanation.neighbours, keys, strict=True):
@@ -143,4 +189,3 @@ def _explanation(predictor: Predictor, answers: Answers, row: int, catalog: Cata
     # A page that has gone from its site still votes, but is not shown.
     explanation.neighbours = [neighbour for neighbour in explanation.neighbours if neighbour.id]
     explanation.copy_of = pages[copied].id if copied in pages else ""
-    return explanation

@@ -28,10 +28,19 @@ _MOST_FRESH = 50_000  # the newest; past this, retraining is long overdue
 
 def load_model(store: Store, key: int | None = None) -> tuple[int, Model]:
     stored = store.catalog.models.get(key)
-    model = store.remember("model", stored.file, lambda: Model.load(store.models_folder / stored.file))
+    model = store.remember(
+        f"{_role(store, stored.key)} model",
+        stored.file,
+        lambda: Model.load(store.models_folder / stored.file),
+    )
     if model.analysis != store.catalog.analysis:
         raise NotFoundError(f"The model was trained with other analysis settings. {RETRAIN}")
     return stored.key, model
+
+
+def _role(store: Store, key: int) -> str:
+    """A server keeps both loaded."""
+    return "current" if key == store.catalog.models.current_key else "candidate"
 
 
 def load_predictor(store: Store, key: int | None = None) -> Predictor:
@@ -42,7 +51,7 @@ def load_predictor(store: Store, key: int | None = None) -> Predictor:
     def make() -> Predictor:
         return Predictor(model, read_overlay(store, snapshot, model), key)
 
-    return store.remember("predictor", (key, changes, snapshot.version), make)
+    return store.remember(f"{_role(store, key)} predictor", (key, changes, snapshot.version), make)
 
 
 def read_overlay(store: Store, snapshot: Snapshot, model: Model, gone: bool = True) -> Overlay:

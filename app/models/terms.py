@@ -12,6 +12,7 @@ from pagekin.core.errors import NotFoundError, UsageError
 from pagekin.core.explanation import Terms
 from pagekin.core.labels import NO_CATEGORY, clean_label, is_within
 from pagekin.indexer.index.counts import spell
+from pagekin.indexer.index.unstemming import commonest_word
 from pagekin.models.train import read_training_set
 from pagekin.store.store import Store
 
@@ -25,7 +26,8 @@ def terms(store: Store, score: str, categories: list[str], limit: int) -> dict[s
     examples = text_field(training_set.examples)
     columns = _columns(examples.classes, categories)
     vectoriser, table = Vectoriser.fit(examples, Settings(weighting="ltc")), examples.table
-    lexicon = spell(training_set.labelled.snapshot, vectoriser.keys)
+    snapshot = training_set.labelled.snapshot
+    lexicon = spell(snapshot, vectoriser.keys)
     unlabelled = term_scores(score, examples, vectoriser) if score in OF_VECTORS else None
     sign = -1 if score == "term-entropy" else 1  # it is ranked by its negative
     found = {}
@@ -34,7 +36,10 @@ def terms(store: Store, score: str, categories: list[str], limit: int) -> dict[s
         values = (BY_CLASS | OVERALL)[score](own) if unlabelled is None else unlabelled[own.columns]
         values = values[:, 0] if score in BY_CLASS else values
         found[examples.classes[column]] = [
-            (lexicon.term(int(own.columns[place])), round(sign * float(values[place]), 6))
+            (
+                commonest_word(snapshot, lexicon.term(int(own.columns[place]))),
+                round(sign * float(values[place]), 6),
+            )
             for place in ranking(score, values, own.frequencies)[:limit]
         ]
     return found

@@ -1,7 +1,7 @@
 """`train`: from the labels and the postings to a stored model."""
 
 import secrets
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
@@ -20,13 +20,15 @@ from pagekin.classifier.training.checking import check_settings
 from pagekin.classifier.training.examples import Examples, held_together, ranks_within
 from pagekin.classifier.training.teaching import can_be_taught
 from pagekin.classifier.training_pages import TrainingPages
-from pagekin.core.errors import InputError
+from pagekin.core.errors import ChangedError, InputError
 from pagekin.core.labels import NO_CATEGORY
 from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.analysis.terms import Field
 from pagekin.indexer.catalog.labels import Origin
 from pagekin.indexer.index.counts import TermCounts, snapshot_counts, spell
+from pagekin.indexer.index.unstemming import commonest_word
 from pagekin.labels.labelled import Labelled
+from pagekin.models.learning_curve import Score, record_score
 from pagekin.models.pool import declared_queries, read_pool
 from pagekin.models.precision import precision_threshold
 from pagekin.parallel.workers import Progress, no_progress
@@ -56,6 +58,7 @@ class Training:
     state: tuple[int, int] = (0, 0)  # see Labelled.state
     unlabelled: int = 0  # pages that it also learned from
     declared: dict[str, str] = field(default_factory=dict)  # the categories, with what was said of each
+    precision: float | None = None  # that was asked for, and set `min_confidence`
 
 
 @dataclass
@@ -182,46 +185,67 @@ def train(
     min_confidence: float | None = None,
     precision: float | None = None,
     progress: Progress = no_progress,
+    candidate: bool = False,
 ) -> Training:
     check_thresholds(min_confidence, precision)
     check_settings(settings)
     catalog = store.catalog
-    with store.model_lock("train"):
-        declared, training_set = catalog.categories.declared(), read_training_set(store, settings)
-        examples = training_set.examples
-        trained = training_set.train(settings, progress)
-        with catalog.db.write():
-            categories = catalog.categories.keys_of(name for name in examples.classes if name != NO_CATEGORY)
-        model = _model(
-            training_set, trained, np.array([categories.get(name, 0) for name in examples.classes])
-        )
-        sizes = dict(zip(examples.classes, examples.targets.sum(axis=0).tolist(), strict=True))
-        chosen = trained.classifier.settings.as_dict()
-        report = Training(
-            settings.method,
-            len(examples),
-            len(training_set.labelled),
-            {name: sizes[name] for name in categories},
-            examples.several_labels,
-            chosen | {"fields": dict(zip(FIELD_NAMES, chosen["fields"], strict=True))},
-            held_out_evaluation(training_set, trained),
-            notes=training_set.notes,
-            learned=trained.classifier.fit.method.describe(model.lexicon.term, examples.classes),
-            state=training_set.labelled.state,
-            unlabelled=len(training_set.pool or ()),
-            declared=declared,
-        )
-        if precision is not None:
-            min_confidence, report.coverage = precision_threshold(store, model, precision)
-        elif min_confidence and len(model.held_out.rows):
-            report.coverage = float(np.mean(model.held_out.confidence >= min_confidence))
-        report.min_confidence = model.min_confidence = min_confidence or 0.0
-        file = f"{secrets.token_hex(8)}.model"
-        store.models_folder.mkdir(exist_ok=True)
-        model.save(store.models_folder / file)
-        report.model = catalog.models.add(file, report)
-        prune_models(store)
+    # A candidate changes nothing that others use, so they need not wait while it trains.
+    with nullcontext() if candidate else store.model_lock("train"):
+        current = catalog.models.current_key
+        model, report = _fit(store, settings, min_confidence, precision, progress)
+        with store.model_lock("train") if candidate else nullcontext():
+            if current != catalog.models.current_key:
+                raise ChangedError("Another model became current while the candidate was trained.")
+            file = f"{secrets.token_hex(8)}.model"
+            store.models_folder.mkdir(exist_ok=True)
+            model.save(store.models_folder / file)
+            report.model = catalog.models.add(file, report, candidate)
+            if scores := report.held_out:
+                record_score(catalog, Score(report.model, report.pages, scores.accuracy, scores.interval))
+            prune_models(store)
     return report
+
+
+def _fit(
+    store: Store,
+    settings: Settings,
+    min_confidence: float | None,
+    precision: float | None,
+    progress: Progress,
+) -> tuple[Model, Training]:
+    catalog = store.catalog
+    declared, training_set = catalog.categories.declared(), read_training_set(store, settings)
+    examples, snapshot = training_set.examples, training_set.labelled.snapshot
+    trained = training_set.train(settings, progress)
+    with catalog.db.write():
+        categories = catalog.categories.keys_of(name for name in examples.classes if name != NO_CATEGORY)
+    model = _model(training_set, trained, np.array([categories.get(name, 0) for name in examples.classes]))
+    sizes = dict(zip(examples.classes, examples.targets.sum(axis=0).tolist(), strict=True))
+    chosen = trained.classifier.settings.as_dict()
+    report = Training(
+        settings.method,
+        len(examples),
+        len(training_set.labelled),
+        {name: sizes[name] for name in categories},
+        examples.several_labels,
+        chosen | {"fields": dict(zip(FIELD_NAMES, chosen["fields"], strict=True))},
+        held_out_evaluation(training_set, trained),
+        notes=training_set.notes,
+        learned=trained.classifier.fit.method.describe(
+            lambda term: commonest_word(snapshot, model.lexicon.term(term)), examples.classes
+        ),
+        state=training_set.labelled.state,
+        unlabelled=len(training_set.pool or ()),
+        declared=declared,
+        precision=precision,
+    )
+    if precision is not None:
+        min_confidence, report.coverage = precision_threshold(store, model, precision)
+    elif min_confidence and len(model.held_out.rows):
+        report.coverage = float(np.mean(model.held_out.confidence >= min_confidence))
+    report.min_confidence = model.min_confidence = min_confidence or 0.0
+    return model, report
 
 
 def prune_models(store: Store) -> None:

@@ -35,6 +35,7 @@ class Run:
     resumed: int = 0  # pages that an interrupted job had done
     state: str = "current"  # or kept, unfinished, dry run
     created: str = ""
+    unknown: int | None = None  # of `pages`, those that got no category; None if that was not recorded
 
 
 @dataclass

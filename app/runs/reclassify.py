@@ -99,9 +99,11 @@ def reclassify(
     dry_run: bool,
     workers: Workers,
     progress: Progress = no_progress,
+    previewed: int | None = None,
 ) -> Run:
+    """A dry run uses the model `previewed`, if one is given."""
     if dry_run:
-        return _Job(store, selection, options, precision, workers, progress).preview()
+        return _Job(store, selection, options, precision, workers, progress, previewed).preview()
     store.catalog.models.get()  # the lock's file belongs only in a collection
     with store.model_lock("reclassify"):
         run = _Job(store, selection, options, precision, workers, progress).run()
@@ -119,12 +121,13 @@ class _Job:
         precision: float | None,
         workers: Workers,
         progress: Progress,
+        model: int | None = None,
     ) -> None:
         catalog = self.catalog = store.catalog
         self.workers, self.progress, self.whole = workers, progress, selection.is_whole
         # Both are read before what they stand for, so that a change in between is never missed.
         self.last_block, label_changes = catalog.predictions.last_block, catalog.labels.changes
-        predictor, self.snapshot = load_predictor(store), store.snapshot()
+        predictor, self.snapshot = load_predictor(store, model), store.snapshot()
         self.model, threshold, self.coverage = predictor.key, options.min_confidence, None
         if precision is not None:
             threshold, self.coverage = precision_threshold(store, predictor.model, precision)
@@ -197,4 +200,5 @@ class _Job:
             after.interval if after else None,
             after.scope if after else "",
             self.coverage,
+            unknown=int(np.isin(own["label_set"], [key for key, names in sets.items() if not names]).sum()),
         )

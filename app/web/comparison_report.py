@@ -1,7 +1,7 @@
 """The report of `compare`."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from pagekin.classifier.evaluation.comparing import ComparisonRow
@@ -12,7 +12,7 @@ from pagekin.web.reports import write_report
 _COLOURS = 8  # past this many series, a legend could not tell them apart
 
 
-def write_comparison(path: Path, comparison: Comparison) -> None:
+def write_comparison(path: Path, comparison: Comparison, about: Mapping[str, str]) -> None:
     rows, accuracy = comparison.rows, Axis("Accuracy", format=lambda share: f"{100 * share:g}%")
     speed, terms = (Axis(title, log=True, format=_short) for title in ("Pages a second", "Terms kept"))
     plots = {
@@ -23,7 +23,7 @@ def write_comparison(path: Path, comparison: Comparison) -> None:
             "Accuracy against terms kept", _series(rows, lambda r: r.terms, True), terms, accuracy
         ),
     }
-    write_report(path, "comparison_report.html", comparison=comparison, plots=plots)
+    write_report(path, "comparison_report.html", about, comparison=comparison, plots=plots)
 
 
 def _series(

@@ -45,6 +45,7 @@ class Job(JobStatus):
         # A number would start again with the server, and a client could then poll another's job.
         super().__init__(secrets.token_hex(6), kind, scheme, "running", True, step=kind, started=_now())
         self.exception: Exception | None = None
+        self.cursor: int | None = None  # the collection's, when the job ended
         self._over = threading.Event()
 
     def status(self) -> JobStatus:
@@ -110,7 +111,14 @@ class Jobs:
             if (other := self.latest(kind, scheme=scheme)) and other.running:
                 raise BusyError(f"The {kind} job {other.id} is still running. Wait for it, or stop it.")
             self._jobs = [job, *(old for n, old in enumerate(self._jobs) if old.running or n < _KEPT)]
-        threading.Thread(target=job.run, args=(lambda: work(own, job),), daemon=True).start()
+
+        def run() -> Any:
+            try:
+                return work(own, job)
+            finally:
+                job.cursor = own.cursor
+
+        threading.Thread(target=job.run, args=(run,), daemon=True).start()
         return job
 
     def all(self) -> list[Job]:

@@ -1,101 +1,123 @@
-"""The screens and forms for labelling: the queue, suggested groups, undo and the token."""
+"""The screens and forms for labelling: the queues, a page's labels, and undo."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
-from fastapi import APIRouter, Form, HTTPException, Query, Request, Response
+from fastapi import APIRouter, Depends, Form, Request, Response
 
-from pagekin.collection import Collection
 from pagekin.core.errors import NotFoundError
-from pagekin.labels.groups import MOST_GROUPS
-from pagekin.web.browsing import page_values
-from pagekin.web.listings import given_categories
+from pagekin.web.listings import choices
 from pagekin.web.parameters import BatchNumber, Id, Label
-from pagekin.web.responses import Destination, Served, redirect, render
+from pagekin.web.queues import Kind, Queue
+from pagekin.web.reading import read, read_stored
+from pagekin.web.responses import Destination, Shown, redirect, render, scheme_of
 
 router = APIRouter()
-Kind = Literal["to_label", "suspects"]
-_REFILL, _REMEMBERED = 20, 100  # pages
+_AUDITED = 50  # pages
+
+
+def _queue(request: Request, collection: Shown) -> Queue:
+    collection.health()  # a scheme that does not exist gets no queue
+    return request.app.state.queues.of(scheme_of(request))
+
+
+Waiting = Annotated[Queue, Depends(_queue)]
+Flag = Annotated[bool, Form()]
 
 
 @router.get("/review")
 def review(
-    request: Request,
-    collection: Served,
-    kind: Kind = "to_label",
-    queue: Annotated[str, Query(pattern=r"^([0-9]{1,18}(-[0-9]{1,18}){0,200})?$")] = "",
-    at: Annotated[int, Query(ge=0)] = 0,
+    request: Request, collection: Shown, queue: Waiting, kind: Kind = "to_label", id: str = ""
 ) -> Response:
-    """Choosing pages is slow, so the URL carries the keys of a number of them, and of those just seen."""
-    keys = [int(key) for key in queue.split("-") if key]
-    if not collection.page_ids(keys[at : at + 1]):
-        seen = keys[:at][-_REMEMBERED:]
-        keys, at = seen + _next_keys(collection, kind, seen), len(seen)
-    values = {"kind": kind, "queue": "-".join(map(str, keys)), "at": at}
-    ids = list(collection.page_ids(keys[at : at + 1]).values())
-    if not ids:
-        return render(request, "review_empty.html", has_model=bool(collection.health().model), **values)
-    return render(request, "review.html", **values, **page_values(collection, collection.page(ids[0])))
+    """Shows the page with this id, or else the first that waits."""
+    item = queue.item(kind, id) if id else queue.first(kind)
+    is_choosing = not queue.choosing.idle.is_set()
+    if not (id or item or is_choosing):  # the choice may have ended just now
+        item = queue.first(kind)
+    curve = collection.learning_curve()
+    values = {
+        "kind": kind,
+        "queue": queue,
+        "is_choosing": is_choosing,
+        "model": collection.health().model,
+        "candidate": collection.candidate_key(),
+        "score": curve[-1] if curve else None,
+        "audit": collection.audit_score() if kind == "audit" else None,
+    }
+    if not (id := item.id if item else id):
+        return render(
+            request, "review_empty.html", skipped=len(collection.skipped()), audited=_AUDITED, **values
+        )
+    page = collection.page(id)
+    suspect = item if kind == "suspects" and page.labels else None
+    # An audit is blind, so that the model's answers cannot sway the labels that judge them.
+    is_blind = kind == "audit"
+    reading = (
+        read(collection, page) if is_blind else read_stored(collection, page, candidate=True, suspect=suspect)
+    )
+    options = choices(
+        collection.shortcuts(keep=request.app.state.access.may_write(request)), page.labels, reading.scores
+    )
+    return render(
+        request, "review.html", page=page, reading=reading, suspect=suspect, choices=options, **values
+    )
 
 
-def _next_keys(collection: Collection, kind: Kind, seen: list[int]) -> list[int]:
-    ids = [item.id for item in getattr(collection.review(len(seen) + _REFILL), kind)]
-    return [key for key in collection.page_keys(ids).values() if key not in seen][:_REFILL]
+@router.post("/review/skip")
+def skip(
+    request: Request, collection: Shown, queue: Waiting, id: Annotated[Id, Form()], next: Destination = "/"
+) -> Response:
+    collection.skipped([*collection.skipped(), id])
+    queue.handled(id)
+    return redirect(request, next)
+
+
+@router.post("/review/unskip")
+def unskip(request: Request, collection: Shown, queue: Waiting, next: Destination = "/") -> Response:
+    collection.skipped([])
+    queue.forget()
+    return redirect(request, next)
+
+
+@router.post("/review/audit")
+def draw_audit(request: Request, collection: Shown) -> Response:
+    if not collection.audit(_AUDITED):
+        raise NotFoundError("Every page has a label, so there is none to draw.")
+    return redirect(request, "/review?kind=audit")
 
 
 @router.post("/label")
 def label(
-    collection: Served,
+    request: Request,
+    collection: Shown,
+    queue: Waiting,
     id: Annotated[Id, Form()],
-    label: Annotated[list[Label], Form()],
+    label: Annotated[list[Label] | None, Form()] = None,
+    typed: Annotated[Label, Form()] = "",
     next: Destination = "/",
     back: Destination = "/",
-    add: Annotated[bool, Form()] = False,
-    remove: Annotated[bool, Form()] = False,
+    add: Flag = False,
+    remove: Flag = False,
+    none: Flag = False,
+    queued: Flag = False,
 ) -> Response:
-    result = collection.label(label, pages=id, add=add, remove=remove)
+    """With `add` the page stays in sight, since more labels may follow."""
+    add, names = add and not none, () if none else label or typed
+    result = collection.label(names, pages=id, add=add, remove=remove, none=none)
     if result.unmatched:
         raise NotFoundError("That page has since been removed.")
-    return redirect(next, done=result.batch, back=result.batch and back != next and back)
+    if queued:
+        collection.record_offer(id)
+    queue.handled(id)
+    queue.training.request()
+    next = back if add else next
+    return redirect(
+        request, next, done=result.batch, back=result.batch and back != next and back, add=add and 1
+    )
 
 
 @router.post("/undo")
-def undo(collection: Served, batch: Annotated[BatchNumber, Form()], next: Destination = "/") -> Response:
-    collection.undo(batch)
-    return redirect(next)
-
-
-@router.get("/suggest")
-def groups(request: Request, collection: Served) -> Response:
-    values = {"groups": collection.groups(), "categories": given_categories(collection)}
-    return render(request, "suggest.html", most=MOST_GROUPS, **values)
-
-
-@router.post("/suggest")
-def suggest(collection: Served, groups: Annotated[int | None, Form()] = None) -> Response:
-    if not collection.suggest(groups):
-        raise NotFoundError("No unlabelled page has words to group by. Add pages, or train a model.")
-    return redirect("/suggest")
-
-
-@router.post("/suggest/name")
-def name_group(
-    collection: Served,
-    group: Annotated[int, Form()],
-    shown: Annotated[str, Form()],
-    label: Annotated[Label, Form()],
+def undo(
+    request: Request, collection: Shown, batch: Annotated[BatchNumber, Form()], next: Destination = "/"
 ) -> Response:
-    batch = collection.name_group(group, label, stamp=shown).batch
-    return redirect(f"/suggest#group-{group}", done=batch)
-
-
-@router.get("/unlock")
-def token_form(request: Request) -> Response:
-    return render(request, "failure.html", status=401, message="")
-
-
-@router.post("/unlock")
-def unlock(request: Request, token: Annotated[str, Form()]) -> Response:
-    response = redirect("/")
-    if not request.app.state.access.unlock(request, response, token):
-        raise HTTPException(401, "That is not the token.")
-    return response
+    collection.undo(batch)
+    return redirect(request, next)

@@ -4,17 +4,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from pagekin.collection import Collection
-from pagekin.core.labels import UNKNOWN, deepest, lineage
-from pagekin.indexer.search.results import GIVEN, Hit
+from pagekin.core.labels import UNKNOWN, lineage
+from pagekin.indexer.search.results import Hit
 
-KEYS = "1234567890qwertyiopadfghjklzxcvbm"  # s, u and n have other jobs
+KEYS = "1234567890qwertyiopadfghjklzcvbm"  # n, s, u and x have other jobs
+_ALL_IN_SIGHT = 14
 
 
 @dataclass
 class Choice:
     label: str
     key: str
-    score: float | None
+    score: float
+    in_sight: bool
 
 
 def titled(collection: Collection, hits: Sequence[Hit]) -> list[Hit]:
@@ -32,11 +34,6 @@ def without_echo(hit: Hit) -> Hit:
     return replace(hit, snippet=rest, highlights=spans)
 
 
-def facet_rows(counts: Mapping[str, int], ticked: Sequence[str], limit: int) -> list[tuple[str, int]]:
-    """The largest values, and the ticked ones even where they have no hits."""
-    return [(name, counts.get(name, 0)) for name in dict.fromkeys([*[*counts][:limit], *ticked]) if name]
-
-
 def as_tree(rows: Sequence[tuple[str, int]]) -> list[tuple[str, int]]:
     """Children follow their parent, the larger first. Unknown comes last."""
     counts = {above: 0 for name, _ in rows for above in lineage(name)} | dict(rows)
@@ -47,12 +44,15 @@ def as_tree(rows: Sequence[tuple[str, int]]) -> list[tuple[str, int]]:
     return [(name, counts[name]) for name in sorted(counts, key=place)]
 
 
-def given_categories(collection: Collection) -> list[str]:
-    counts = collection.search(sources=[GIVEN], limit=0, fold=False).facets["category"]
-    return sorted(name for name, count in counts.items() if count and name != UNKNOWN)
-
-
-def choices(categories: Sequence[str], scores: Mapping[str, float]) -> list[Choice]:
-    """In a fixed order, so that fingers can learn the keys. Of too many, the likeliest are kept."""
-    likeliest = sorted(deepest(tuple(categories)), key=lambda name: -scores.get(name, 0))[: len(KEYS)]
-    return [Choice(name, key, scores.get(name)) for name, key in zip(sorted(likeliest), KEYS, strict=False)]
+def choices(shortcuts: Mapping[str, int], given: Sequence[str], scores: Mapping[str, float]) -> list[Choice]:
+    """In the order of their keys. Of many, the first ten, the page's own and the likeliest stay in sight."""
+    few = len(shortcuts) <= _ALL_IN_SIGHT
+    return [
+        Choice(
+            name,
+            KEYS[place : place + 1],
+            scores.get(name, 0),
+            few or place < 10 or name in given or scores.get(name, 0) >= 0.01,
+        )
+        for name, place in shortcuts.items()
+    ]

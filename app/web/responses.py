@@ -1,5 +1,7 @@
 """What every route needs: the collection, and ways to answer."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any
 
 import orjson
@@ -9,6 +11,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from pagekin.collection import Collection
+from pagekin.core.schemes import DEFAULT_SCHEME
 from pagekin.web.templating import LANGUAGES, environment, link
 
 _LANGUAGE_COOKIE, _YEAR = "pagekin_language", 365 * 24 * 3600
@@ -19,16 +22,27 @@ async def _collection(request: Request) -> Collection:
     return request.app.state.collection
 
 
+def _shown(request: Request) -> Collection:
+    return request.app.state.collection.in_scheme(scheme_of(request))
+
+
+def scheme_of(request: Request) -> str:
+    return request.query_params.get("scheme", "").lower() or DEFAULT_SCHEME
+
+
 Served = Annotated[Collection, Depends(_collection)]
-Destination = Annotated[str, Form(pattern=r"^/([^/\\].*)?$")]  # never another site
+Shown = Annotated[Collection, Depends(_shown)]  # in the scheme that the screen shows
+LOCAL_PATH = r"^/([^/\\\s].*)?$"  # never another site
+Destination = Annotated[str, Form(pattern=LOCAL_PATH)]
 
 
 def json(value: Any) -> Response:
     return Response(orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY), media_type="application/json")
 
 
-def redirect(destination: str, **parameters: Any) -> Response:
-    added = {name: value for name, value in parameters.items() if value}
+def redirect(request: Request, destination: str, **parameters: Any) -> Response:
+    wanted = {"scheme": request.query_params.get("scheme"), **parameters}
+    added = {name: value for name, value in wanted.items() if value}
     return RedirectResponse(URL(destination).include_query_params(**added), 303)
 
 
@@ -38,18 +52,37 @@ def language_of(request: Request) -> str:
     return next((wish for wish in wishes if wish in LANGUAGES), "en")
 
 
+def link_in(request: Request) -> Callable[..., str]:
+    """Makes links that stay in the request's scheme. It is in every URL, so that two tabs can differ."""
+    return partial(link, scheme=request.query_params.get("scheme"))
+
+
+def here(request: Request, **changes: Any) -> str:
+    """The screen's own address, with some parameters changed."""
+    given = request.query_params
+    kept = {name: given.getlist(name) for name in given if name not in _PASSING}
+    return link(changes.pop("path", "/" + request.scope["path"].lstrip("/\\")), **kept | changes)
+
+
 def render(request: Request, template: str, **values: Any) -> Response:
     language, given, state = language_of(request), request.query_params, request.app.state
-    kept = {name: given.getlist(name) for name in given if name not in _PASSING}
-    path = "/" + request.scope["path"].lstrip("/\\")
+    access = state.access
+    is_failure = template in ("failure.html", "unlock.html")  # the collection may be unreadable, or private
     shared = {
-        "path": path,
-        "here": lambda **changes: link(path, **kept | changes),
+        "path": request.scope["path"],
+        "here": partial(here, request),
+        "link": link_in(request),
         "languages": LANGUAGES,
         "q": given.get("q", ""),
         "back": given.get("back", ""),
-        "done": None if template == "failure.html" else _just_done(state.collection, given),
-        "locked": not state.access.may_write(request),
+        "adding": "add" in given,
+        "done": None if is_failure else _just_done(_shown(request), given),
+        "scheme": scheme_of(request),
+        "schemes": [] if is_failure else state.collection.schemes(),
+        "running": None if is_failure else next((job for job in state.jobs.all() if job.running), None),
+        "read_only": access.read_only,
+        "locked": not (access.read_only or access.may_write(request)),
+        "unlocked": access.is_unlocked(request),
     }
     response = HTMLResponse(environment(language).get_template(template).render(shared | values))
     if "lang" in given:

@@ -1,17 +1,20 @@
 """The template environment that the app and the reports share, one for each language."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
 import orjson
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
+
+from pagekin.core.labels import NO_CATEGORY
+from pagekin.web.messages import reword
 
 TEMPLATES, STATIC = Path(__file__).with_name("templates"), Path(__file__).with_name("static")
-LANGUAGES = {"en": "English", "zh": "中文"}  # each but English has templates/LANGUAGE.json
+LANGUAGES = {"en": "English", "zh": "中文"}  # each but English has templates/LANGUAGE.*json
 
 Translate = Callable[..., str]
 
@@ -19,10 +22,13 @@ Translate = Callable[..., str]
 @cache
 def translator(language: str) -> Translate:
     """Takes English text with `{name}` fields, and their values."""
-    known = {} if language == "en" else orjson.loads((TEMPLATES / f"{language}.json").read_bytes())
+    files = TEMPLATES.glob(f"{language}.*json")
+    known = {text: wording for file in files for text, wording in orjson.loads(file.read_bytes()).items()}
 
     def translate(text: str, **values: Any) -> str:
         wording = known.get(text, text)
+        if any(isinstance(value, Markup) for value in values.values()):
+            return escape(wording).format(**values)  # this escapes the other values
         return wording.format(**values) if values else wording
 
     return translate
@@ -42,6 +48,9 @@ def environment(language: str = "en") -> Environment:
         "t": t,
         "language": language,
         "link": link,
+        "reword": partial(reword, language=language),
+        "comma": t(", "),
+        "named": lambda name: t("none of these") if name == NO_CATEGORY else name,
         "pages": lambda count: t("1 page") if count == 1 else t("{n:,} pages", n=count),
     }
     made.filters |= {"number": "{:,}".format, "percent": percent, "marked": marked}

@@ -1,6 +1,7 @@
 """Takes a score apart, using the very numbers that made it."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import sparse
@@ -15,22 +16,30 @@ from pagekin.indexer.ragged import locate
 _SHARED_TERMS, _DECIDING_TERMS = 6, 10
 
 
-def explain(predictor: Predictor, scored: Scored, row: int) -> tuple[Explanation, list[int]]:
-    """The explanation, and its neighbours' page keys, by which a collection adds their ids and titles."""
-    explanation = Explanation()
-    if not scored.shares[row].any():
-        return explanation, []
-    _add_margin(explanation, predictor, scored, row)
+def explain(
+    predictor: Predictor, scored: Scored, row: int, labels: Sequence[str] = (), against: Sequence[str] = ()
+) -> tuple[Explanation, list[int]]:
+    """The explanation, and its neighbours' page keys, by which a collection adds their ids and titles.
+
+    It argues for each of `labels`, or else for the top class, against the best of `against` or of the rest.
+    """
+    if not (labels or scored.shares[row].any()):
+        return Explanation(), []
+    names, ranked = predictor.overlay.names, np.argsort(-scored.logits[row], kind="stable").tolist()
+    best = {names[column]: column for column in reversed(ranked)}
+    winners = [best[name] for name in labels if name in best] if labels else ranked[:1]
+    taken = {names[column] for column in winners}
+    rivals = sorted((c for c in ranked if names[c] not in taken), key=lambda c: names[c] not in against)
+    margins = [_margin(predictor, scored, row, winner, rivals) for winner in winners]
+    explanation, explanation.others = (margins or [Explanation()])[0], margins[1:]
     return explanation, _add_neighbours(explanation, predictor, scored, row)
 
 
-def _add_margin(explanation: Explanation, predictor: Predictor, scored: Scored, row: int) -> None:
+def _margin(predictor: Predictor, scored: Scored, row: int, winner: int, rivals: list[int]) -> Explanation:
     names, classifier, logits = predictor.overlay.names, predictor.model.classifier, scored.logits[row]
-    winner, *others = np.argsort(-logits, kind="stable").tolist()
-    rivals = [column for column in others if names[column] != names[winner]]
-    explanation.winner = names[winner]
+    explanation = Explanation(winner=names[winner])
     if not rivals:
-        return
+        return explanation
     rival, blend, parts = rivals[0], classifier.blend, explanation.parts
     explanation.rival, explanation.margin = names[rival], float(logits[winner] - logits[rival])
     if max(winner, rival) < len(blend.biases):
@@ -59,6 +68,7 @@ def _add_margin(explanation: Explanation, predictor: Predictor, scored: Scored, 
         parts["prior"] = float(prior)
     if abs(rest := explanation.margin - sum(parts.values())) > 1e-3:
         parts["labels since training"] = rest
+    return explanation
 
 
 def _add_neighbours(explanation: Explanation, predictor: Predictor, scored: Scored, row: int) -> list[int]:

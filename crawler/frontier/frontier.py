@@ -39,6 +39,13 @@ def crawl_names(db: Connected) -> list[str]:
     return [name for (name,) in db.connection.execute("SELECT name FROM crawls ORDER BY key")]
 
 
+def count_backlog(db: Connected) -> int:
+    """How many URLs all the crawls have yet to visit."""
+    return db.connection.execute(f"SELECT count(*) FROM frontier WHERE state <= {State.TAKEN:d}").fetchone()[
+        0
+    ]
+
+
 class Frontier:
     def __init__(self, db: Connected, name: str) -> None:
         self._db, connection = db, db.connection

@@ -25,6 +25,15 @@ class Models:
         return self.scheme.get("model")
 
     @property
+    def candidate_key(self) -> int | None:
+        """A model that is newer than the current one, and waits to be applied."""
+        return self.scheme.get("candidate")
+
+    @property
+    def newest_key(self) -> int | None:
+        return self.candidate_key or self.current_key
+
+    @property
     def previous_key(self) -> int | None:
         """The model that the current one replaced."""
         return next(reversed(self._history()[:-1]), None)
@@ -38,12 +47,15 @@ class Models:
             f"{self.db.path.parent} has no model. Label some pages, then run `pagekin train`."
         )
 
-    def add(self, file: str, report: Any) -> int:
-        """Records a model and makes it the current one."""
+    def add(self, file: str, report: Any, candidate: bool = False) -> int:
+        """Records a model and makes it the current one, or the candidate."""
         with self.db.write():
             sql = "INSERT INTO models (scheme, file, report) VALUES (?1, ?2, ?3) RETURNING key"
             key = self.scheme.value(sql, file, orjson.dumps(report))
-            self.use(key)
+            if candidate:
+                self.scheme.set("candidate", key)
+            else:
+                self.use(key)
         return key
 
     def use(self, key: int) -> None:
@@ -51,6 +63,7 @@ class Models:
         history = self._history()
         self.scheme.set("model_history", history[: history.index(key)] if key in history else history)
         self.scheme.set("model", key)
+        self.scheme.set("candidate", None)
 
     def _history(self) -> list[int]:
         """The kept models that led up to the current one, which is last."""
@@ -62,12 +75,13 @@ class Models:
         return {key: Path(file).name for key, file in self.db.execute("SELECT key, file FROM models")}
 
     def prune(self) -> set[str]:
-        """Keeps the current model, the one before it and those of the runs, and gives all kept files."""
+        """Keeps the current model, the one before, the candidate and the runs' models. Gives their files."""
         with self.db.write():
             self.scheme.execute(
                 "DELETE FROM models WHERE scheme = ?1 AND key IS NOT ?2 AND key IS NOT ?3"
-                " AND key NOT IN (SELECT coalesce(model, 0) FROM runs)",
+                " AND key IS NOT ?4 AND key NOT IN (SELECT coalesce(model, 0) FROM runs)",
                 self.current_key,
                 self.previous_key,
+                self.candidate_key,
             )
             return set(self.files().values())

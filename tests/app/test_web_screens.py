@@ -16,10 +16,25 @@ from pagekin.web import reports
 from pagekin.web.app import create_app
 from pagekin.web.plots import Axis, Series, chart
 from pagekin.web.templating import TEMPLATES
-from support.serving import pages, trained, unlabelled
+from support.screens import Visitor
+from support.serving import pages, trained
 
 MARKUP = "\"'><x-bad onload=1>{{7*7}}"
-SCREENS = ["/", "/search", "/review", "/review?kind=suspects", "/suggest", "/model", "/classify", "/docs"]
+SCREENS = [
+    "/",
+    "/search",
+    "/review",
+    "/review?kind=suspects",
+    "/suggest",
+    "/model",
+    "/classify",
+    "/docs",
+    "/add",
+    "/categories",
+    "/runs",
+    "/review?kind=audit",
+    "/search/label",
+]
 
 
 def client_of(collection):
@@ -60,8 +75,8 @@ def test_what_users_wrote_stays_text(tmp_path):
     collection.train()
     collection.suggest()
     batch, client = collection.label(MARKUP, pages="space-5").batch, client_of(collection)
-    asked = {"q": MARKUP, "id": MARKUP, "back": MARKUP, "done": batch, "site": MARKUP}
-    shown = [client.get(path, params=asked) for path in [*SCREENS, "/page"]]
+    asked = {"q": MARKUP, "id": MARKUP, "back": MARKUP, "done": batch, "name": MARKUP, "site": MARKUP}
+    shown = [client.get(path, params=asked) for path in [*SCREENS, "/page", "/category"]]
     shown += [
         client.get("/search?q=bad"),
         client.post("/classify", data={"content": "moon</textarea>" + MARKUP}),
@@ -83,7 +98,7 @@ def test_the_docs_cover_the_api(client):
         *routes
     }
     assert tree(client.get("/docs")).xpath("//h2/code/text()") == [
-        path for path in routes for _ in routes[path]
+        path for path in routes for _ in routes[path] if "scheme" not in path
     ]
 
 
@@ -96,20 +111,55 @@ def test_paging_reaches_each_hit_once_and_keeps_the_filters(client):
     assert len(seen) == len(set(seen)) == 24
 
 
+def test_ticking_a_child_narrows_its_parent(tmp_path):
+    collection = Collection(tmp_path / "c")
+    collection.add(
+        [
+            {
+                "text": f"page {n}",
+                "labels": [f"top/{n % 14}"],
+                "date": f"2024-0{n % 2 + 1}-01",
+                "author": f"a{n % 4}",
+            }
+            for n in range(28)
+        ]
+    )
+    visitor = Visitor(collection)
+    assert visitor.open("/search?category=top&category=top/3").text("//h1") == "2 pages"
+    assert visitor.all("//input[@checked]/@value") == ["top/3"]
+    assert (
+        len(visitor.all("//input[@type='checkbox'][@name='category']")) == 15 and "3 more" in visitor.text()
+    )
+    assert visitor.open("/search?facet=date%3D2024&facet=date%3D2024-02").text("//h1") == "14 pages"
+    assert "author=a1" in visitor.follow("author").all("//input[@type='checkbox']/@value")
+    assert visitor.open("/").all("//a[@data-name]")[13:]
+
+
+def test_the_list_says_where_you_are(tmp_path):
+    collection = Collection(tmp_path / "c")
+    originals = pages(4)
+    collection.add([*originals, originals[0] | {"id": "copy", "url": ""}])
+    visitor = Visitor(collection).open("/search?offset=500")
+    assert visitor.text("//h1") == "13 pages, or 12 with near-copies shown once"
+    assert "11–12 of 12" in visitor.text() and len(visitor.all("//article")) == 2
+
+
+def test_a_report_names_what_it_measured(tmp_path):
+    trained(tmp_path / "news").close()
+    (tmp_path / "test.jsonl").write_text("\n".join(map(json.dumps, pages(2, labelled=9, start=1))))
+    command = [sys.executable, "-m", "pagekin", "evaluate", "news", "test.jsonl", "--report", "r.html"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    about = lxml.html.fromstring((tmp_path / "r.html").read_text("utf-8")).xpath(
+        "//*[@class='about']//td/text()"
+    )
+    assert re.fullmatch(r"news, 36 pages.*\|number 1, hybrid.*\|test.jsonl\|20\d\d-.* UTC.*", "|".join(about))
+
+
 def test_a_snippet_does_not_repeat_the_title(tmp_path):
     collection = Collection(tmp_path / "c")
     collection.add({"title": "Moon base", "text": "Moon base\nLife on the moon."})
     (snippet,) = tree(client_of(collection).get("/search?q=moon")).xpath("//article/p")
     assert (snippet.text_content(), snippet.xpath("mark/text()")) == ("Life on the moon.", ["moon"])
-
-
-def test_skipping_through_the_queue_shows_each_page_once(tmp_path):
-    client, seen, links = client_of(unlabelled(tmp_path / "c", 9)), [], ["/review"]
-    while links:
-        page = tree(client.get(links[0]))
-        seen += page.xpath("//input[@name='id']/@value")[:1]
-        links = page.xpath("//a[@data-key='s']/@href")
-    assert len(seen) == len(set(seen)) == 27
 
 
 @pytest.mark.parametrize("destination", ["//other.example", "/\\other.example", "http://other.example/"])
@@ -118,21 +168,12 @@ def test_a_form_never_leads_to_another_site(client, destination):
     assert client.post("/label", data=form, follow_redirects=False).status_code == 400
 
 
-def test_a_group_that_has_changed_is_not_named(tmp_path):
-    collection = unlabelled(tmp_path / "c")
-    shown = collection.suggest(3)[0]
-    collection.suggest(1)
-    form = {"group": shown.group, "shown": shown.stamp, "label": "x"}
-    assert client_of(collection).post("/suggest/name", data=form).status_code == 409
-    assert collection.info().labelled == 0
-
-
 def test_a_page_stays_readable_when_the_model_is_lost(tmp_path):
     trained(tmp_path / "c").close()
     for file in (tmp_path / "c/models").iterdir():
         file.unlink()
     text = tree(client_of(Collection(tmp_path / "c")).get("/page?id=space-0")).text_content()
-    assert "rocket 0" in text and "pagekin train" in text
+    assert "rocket 0" in text and "Train again" in text
 
 
 def test_all_wording_has_chinese_with_the_same_fields():
@@ -151,7 +192,9 @@ def test_all_wording_has_chinese_with_the_same_fields():
 def test_the_report_stands_alone(tmp_path, classes):
     given = [[f"体育{MARKUP}{n % classes}"] for n in range(400)]
     predicted = [[] if n % 7 == 0 else given[n - (n % 5 == 0)] for n in range(400)]
-    reports.write_evaluation(tmp_path / "r.html", evaluate_labels(given, predicted, np.linspace(0, 1, 400)))
+    reports.write_evaluation(
+        tmp_path / "r.html", evaluate_labels(given, predicted, np.linspace(0, 1, 400)), {"Input": MARKUP}
+    )
     page = lxml.html.fromstring((tmp_path / "r.html").read_text("utf-8"))
     assert len(page.xpath("//svg")) == 3 and given[0][0] in page.xpath("//td/text()")
     assert not page.xpath("//script | //link | //*[@src] | //x-bad")

@@ -76,6 +76,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
+    do_POST = do_GET
+
     @property
     def is_https(self):
         return isinstance(self.connection, ssl.SSLSocket)
