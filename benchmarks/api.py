@@ -1,4 +1,4 @@
-"""Adding pages over HTTP while clients search, on sogou's training half.
+"""Adding pages over HTTP while clients search, on 20,000 pages of sogou's training half.
 
 One client posts the pages to a new collection in batches of 100, and waits for each answer. Meanwhile eight
 clients send the search benchmark's queries without a pause. They all share the machine with the server. The
@@ -24,12 +24,12 @@ from benchmarks.search import queries
 from benchmarks.web import searched, served
 from pagekin import Collection
 
-BATCH, CLIENTS, UNTIMED = 100, 8, 1000
+BATCH, CLIENTS, UNTIMED, PAGES = 100, 8, 1000, 20_000
 
 
 def run(data: Path) -> Iterator[Row]:
     every, texts = pages(data, "sogou", "train"), queries(data)
-    yield from compared(every[:UNTIMED], every[UNTIMED:], texts)
+    yield from compared(every[:UNTIMED], every[UNTIMED:PAGES], texts)
 
 
 def compared(first: list[dict], timed: list[dict], texts: list[str]) -> Iterator[Row]:
