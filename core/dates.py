@@ -1,9 +1,10 @@
 """Dates as pages and tables spell them. Results are YYYY-MM-DD."""
 
 import re
+import time
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import date, timedelta
+from datetime import UTC, date, timedelta
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
@@ -43,3 +44,22 @@ def dates_in(text: str) -> Iterator[str]:
         month = _MONTHS.index(found["month"]) + 1 if found["month"] in _MONTHS else int(found["month"])
         with suppress(ValueError):
             yield date(int(found["year"]), month, int(found["day"])).isoformat()
+
+
+def retry_after(header: str, server_date: str = "") -> float:
+    """The seconds that HTTP's Retry-After asks for. A date is by the server's clock, which may be wrong."""
+    if header.strip().replace(".", "", 1).isdecimal():
+        return float(header)
+    until, now = _unix_time(header), _unix_time(server_date) or time.time()
+    return until - now if until else 0
+
+
+def _unix_time(http_date: str) -> float:
+    """0 if it is no date. HTTP's dates are in GMT, also in the form that names no zone."""
+    from email.utils import parsedate_to_datetime  # slow to import
+
+    try:
+        moment = parsedate_to_datetime(http_date)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    except (ValueError, OverflowError):
+        return 0

@@ -17,6 +17,7 @@ class RowLabels(NamedTuple):
     """An entry for each row of a snapshot. A prediction counts only for the version that it was made for."""
 
     is_given: np.ndarray  # the page has labels, or was said to belong in no category
+    by_model: np.ndarray  # it was a language model that said so
     given_sets: np.ndarray
     predicted_sets: np.ndarray
     confidences: np.ndarray  # -1 where there is no prediction
@@ -36,7 +37,14 @@ class RowLabels(NamedTuple):
         copies, copied_sets = copies[originals >= 0], given.label_sets[originals[originals >= 0]]
         confidences[copies[sets[copies] != copied_sets]] = COPY_CONFIDENCE
         sets[copies] = copied_sets
-        return cls(given_places >= 0, np.r_[given.label_sets, 0][given_places], sets, confidences, names)
+        return cls(
+            given_places >= 0,
+            np.r_[given.origins == Origin.MODEL, False][given_places],
+            np.r_[given.label_sets, 0][given_places],
+            sets,
+            confidences,
+            names,
+        )
 
     @property
     def sets(self) -> np.ndarray:
@@ -66,7 +74,7 @@ def copies_of(snapshot: Snapshot, keys: np.ndarray) -> np.ndarray:
 
 def _labelled_copies(snapshot: Snapshot, given: GivenLabels, rows: np.ndarray) -> np.ndarray:
     """For each row, the place in `given` of the near-copy that a person labelled last, or -1."""
-    places = np.flatnonzero(~np.isin(given.origins, [Origin.RECORD, Origin.FOLDER]))
+    places = np.flatnonzero(~np.isin(given.origins, [Origin.RECORD, Origin.FOLDER, Origin.MODEL]))
     if not len(places) or not len(rows):
         return np.full(len(rows), -1)
     places = places[np.lexsort((-given.batches[places], given.origins[places] > Origin.FILE))]

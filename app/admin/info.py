@@ -14,6 +14,7 @@ from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.arrayfile import ArrayFile, within
 from pagekin.indexer.catalog.categories import NO_LABELS
 from pagekin.indexer.catalog.database import FORMAT
+from pagekin.indexer.catalog.labels import Origin
 from pagekin.labels.labelled import Labelled
 from pagekin.models.freshness import Freshness
 from pagekin.store.store import Store
@@ -55,6 +56,7 @@ class Info:
     labelled: int
     predicted: int  # pages without a given label that the current run has an answer for
     outside: int  # pages that were said to belong in no category
+    model_labelled: int  # pages that only a language model has labelled
     copies: int  # pages that are near-copies of an earlier one
     format: int
     categories: dict[str, int]  # given labels
@@ -72,13 +74,14 @@ def info(store: Store) -> Info:
     catalog, snapshot = store.catalog, store.snapshot()
     analysis = catalog.analysis
     labels, rows = store.row_labels(snapshot), snapshot.live_rows
-    given = rows[labels.is_given[rows]]
+    given = rows[labels.is_given[rows] & ~labels.by_model[rows]]
     outside = int((labels.given_sets[given] == NO_LABELS).sum())
     found = Info(
         pages=len(snapshot.live_rows),
         labelled=len(given) - outside,
         predicted=int(labels.is_predicted[rows].sum()),
         outside=outside,
+        model_labelled=int(labels.by_model[rows].sum()),
         copies=len(snapshot.live_rows) - len(np.unique(snapshot.column("stories", snapshot.live_rows))),
         format=FORMAT,
         categories=dict(sorted(labels.counts(given).items())),
@@ -108,7 +111,11 @@ def audit_score(store: Store) -> AuditScore | None:
     model, answers = store.catalog.audit.sample()
     if model is None:
         return None
-    given = [labelling for labelling in store.catalog.labels.of(answers).values() if labelling.is_decided]
+    given = [
+        labelling
+        for labelling in store.catalog.labels.of(answers).values()
+        if labelling.is_decided and labelling.origin is not Origin.MODEL
+    ]
     right = sum(set(labelling.labels) == set(answers[labelling.page]) for labelling in given)
     accuracy = right / len(given) if given else None
     return AuditScore(model, len(answers), len(given), accuracy, accuracy_interval(right, len(given)))

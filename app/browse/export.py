@@ -30,7 +30,7 @@ class StoredPage(Page):
     predicted: tuple[str, ...] = ()
     confidence: float | None = None  # None if the current run has not seen this text
     label_none: bool = False  # it was said to belong in no category
-    label_origin: str = ""  # how the labels were given: page, file, record, folder, prefix or query
+    label_origin: str = ""  # how the labels were given: page, file, record, folder, prefix, query or model
     label_stamp: str = ""  # shows an import whether anyone has edited the labels
     schemes: dict[str, dict[str, Any]] = field(default_factory=dict)  # those six fields, in other schemes
     deleted: ClassVar[bool] = False  # as against the `Deleted` of a change feed

@@ -152,6 +152,7 @@ def read_hits(view: View, listed: Sequence[Listed], highlighter: Highlighter | N
                 partial,
                 snippet.cut_before,
                 snippet.cut_after,
+                bool(labels.by_model[row]),
             )
         )
     return hits

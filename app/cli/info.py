@@ -26,6 +26,8 @@ def info(coll: o.Coll, scheme: o.Scheme = None, json: o.Json = False) -> None:
         f"{counted(found.pages)}: {found.labelled:,} labelled, {found.predicted:,} predicted, "
         f"{f'{found.outside:,} in no category, ' if found.outside else ''}{found.copies:,} near-copies."
     )
+    if found.model_labelled:
+        say(f"A language model has labelled {counted(found.model_labelled, 'other page')}.")
     say(
         f"Format {found.format}, {found.analysis['segmenter']}, {counted(found.segments, 'segment')}, "
         f"{found.bytes / 1e6:,.1f} MB."

@@ -26,6 +26,7 @@ COMMANDS = {
     "label": ("label", "Labels"),
     "rules": ("rules", "Labels"),
     "review": ("review", "Labels"),
+    "ask": ("ask", "Labels"),
     "suggest": ("suggest", "Labels"),
     "train": ("train", "Classifying"),
     "classify": ("classify", "Classifying"),

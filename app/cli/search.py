@@ -37,7 +37,7 @@ def search(
     sources: Annotated[
         list[str] | None,
         Option(
-            "--source", help="Keep only pages whose labels were given, or only those that were predicted."
+            "--source", help="Keep only pages whose labels are `given`, `predicted`, or a language `model`'s."
         ),
     ] = None,
     facets: Annotated[
@@ -146,6 +146,7 @@ def _list(hits: "list[Hit]", offset: int) -> None:
         labels = names(hit.labels) + (f" {hit.confidence:.0%}" if hit.confidence and hit.labels else "")
         copies = f", {counted(hit.copies, 'duplicate')}" if hit.copies else ""
         notes = f"score {hit.score:.2f}{copies}{', partial match' * hit.partial}"
+        labels += ", by a language model" * hit.by_model
         snippet = f"{'…' * hit.cut_before}{hit.snippet}{'…' * hit.cut_after}"
         say(f"{rank}. " + one_line(f"{hit.title or hit.id} [{labels}] ({notes})"))
         say("".join(f"   {one_line(line)}\n" for line in (hit.id if hit.title else "", snippet) if line))

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from pagekin.indexer.catalog.labels import Batch
     from pagekin.indexer.catalog.rules import Rule
     from pagekin.ingest.inputs import Inputs
+    from pagekin.labels.asking import Asked
     from pagekin.labels.categories import Category
     from pagekin.labels.groups import Group
     from pagekin.labels.label import LabelResult
@@ -145,6 +146,31 @@ class LabelMethods(Base):
         from pagekin.labels.review import review
 
         return review(self._store(scheme, create=record), limit, record, candidate, as_list(without))
+
+    def ask(
+        self,
+        endpoint: str,
+        model: str,
+        *,
+        pages: int = 200,
+        jobs: int = 4,
+        timeout: float = 120,
+        dry_run: bool = False,
+        scheme: str | None = None,
+    ) -> Asked:
+        """Has a language model label the pages that `review` would choose, and trains on its answers."""
+        from pagekin.labels.asking import ask
+        from pagekin.labels.chat import Endpoint
+
+        return ask(
+            self._store(scheme),
+            Endpoint(endpoint, model, timeout),
+            model,
+            pages,
+            jobs,
+            dry_run,
+            self.progress,
+        )
 
     def audit(self, size: int, *, seed: int | None = None, scheme: str | None = None) -> list[ReviewItem]:
         """Draws unlabelled pages at random. Once labelled, they score the model in `info().audit`."""

@@ -24,5 +24,7 @@ def analyse_block(analysis: Analysis, items: list[Record | Skip]) -> Analysed:
             skips.append(page)
         elif isinstance(item, Record):
             pages.append(page)
-            described.append((page.id, item.place, (NO_CATEGORY,) if item.label_none else item.labels))
+            given = (NO_CATEGORY,) if item.label_none else item.labels
+            # A language model's answer is no truth to score against.
+            described.append((page.id, item.place, () if item.exported_origin == "model" else given))
     return Analysed(described, build_segment(pages, analysis, positions=False), skips)

@@ -7,7 +7,6 @@ import numpy as np
 
 from pagekin.core.errors import DamagedError, NotFoundError
 from pagekin.indexer.catalog.predictions import places_of
-from pagekin.indexer.index.counts import segment_counts
 from pagekin.indexer.index.segment import Segment
 from pagekin.indexer.ragged import locate
 from pagekin.ingest.result import Added
@@ -70,7 +69,9 @@ def _predict(wanted: dict[Store, np.ndarray], segment: Segment, result: Added) -
     for store, pages in wanted.items():
         if not len(pages):
             continue
-        from pagekin.models.predicting import load_predictor  # slow to import
+        # These are slow to import.
+        from pagekin.indexer.index.counts import segment_counts
+        from pagekin.models.predicting import load_predictor
 
         try:
             predictor, catalog = load_predictor(store), store.catalog

@@ -20,6 +20,7 @@ class Category:
     labelled: int
     predicted: int  # pages without a given label
     declared: bool  # it can be learned from its name, with no labelled page
+    model_labelled: int  # pages that a language model has put in it
 
 
 class LabelledCategoriesError(InputError):
@@ -36,13 +37,14 @@ def categories(store: Store) -> list[Category]:
     """Those that were declared, and those that some page has, by name."""
     snapshot = store.snapshot()
     labels, declared = store.row_labels(snapshot), store.catalog.categories.declared()
-    given, predicted = (
-        labels.counts(snapshot.live_rows[own[snapshot.live_rows]])
-        for own in (labels.is_given, labels.is_predicted)
+    rows, kinds = (
+        snapshot.live_rows,
+        (labels.is_given & ~labels.by_model, labels.is_predicted, labels.by_model),
     )
+    given, predicted, by_model = (labels.counts(rows[kind[rows]]) for kind in kinds)
     return [
-        Category(name, declared.get(name, ""), given[name], predicted[name], name in declared)
-        for name in sorted({*declared, *given, *predicted})
+        Category(name, declared.get(name, ""), given[name], predicted[name], name in declared, by_model[name])
+        for name in sorted({*declared, *given, *predicted, *by_model})
     ]
 
 

@@ -35,9 +35,14 @@ def sort_imports(catalog: Catalog, imports: Mapping[int, RecordLabels], force: b
     current, history = catalog.labels.of(imports), catalog.labels.history(imports)
     for page, own in imports.items():
         new, old, states = _labelling(page, own), current.get(page), history.get(page, [])
-        if old and old.none == new.none and _is_state(new.labels, states[-1]):
+        outranks = old and old.origin is Origin.MODEL and new.origin is not Origin.MODEL
+        if old and not outranks and old.none == new.none and _is_state(new.labels, states[-1]):
             continue
-        if old and not force and not _replaces(new, old, states, exported=bool(own.exported_origin)):
+        if (
+            old
+            and not (force or outranks)
+            and not _replaces(new, old, states, exported=bool(own.exported_origin))
+        ):
             found.protected.append(page)
         elif refusal := refusal_of(new.labels):
             found.refused[page] = refusal
@@ -53,6 +58,8 @@ def _labelling(page: int, own: RecordLabels) -> Labelling:
 
 
 def _replaces(new: Labelling, old: Labelling, states: list[list[set[str]]], exported: bool) -> bool:
+    if new.origin is Origin.MODEL and old.origin is not Origin.MODEL:
+        return False
     if exported:  # it tells of some time past, so only an earlier import gives way
         return old.imported
     if new.origin.is_bulk and not old.origin.is_bulk:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from pagekin.core.labels import NO_CATEGORY, deepest
-from pagekin.indexer.catalog.labels import GivenLabels
+from pagekin.indexer.catalog.labels import GivenLabels, Origin
 from pagekin.indexer.index.snapshot import Snapshot
 from pagekin.store.store import Store
 
@@ -22,14 +22,22 @@ class Labelled:
     live_rows: np.ndarray  # of the pages that have not gone
 
     @classmethod
-    def of(cls, store: Store, snapshot: Snapshot, outside: bool = False) -> "Labelled":
-        """With `outside`, the pages that belong in no category count as labelled, with NO_CATEGORY."""
+    def of(
+        cls, store: Store, snapshot: Snapshot, outside: bool = False, by_models: bool = False
+    ) -> "Labelled":
+        """With `outside`, the pages that belong in no category count as labelled, with NO_CATEGORY.
+
+        A page that only a language model has labelled counts as unlabelled, unless `by_models`.
+        """
         catalog, live_rows, snapshot = store.catalog, snapshot.live_rows, store.with_gone_pages(snapshot)
         with catalog.db.read():
             given = catalog.labels.decided() if outside else catalog.labels.given()
             sets, state = catalog.categories.label_sets(), (catalog.labels.changes, snapshot.version)
-            outside_rows = snapshot.rows_of(given.pages[:0] if outside else catalog.labels.outside().pages)
-        rows = snapshot.rows_of(given.pages)
+            none = catalog.labels.outside()
+        outside_rows = snapshot.rows_of(
+            none.pages[:0] if outside else none.pages[by_models | (none.origins != Origin.MODEL)]
+        )
+        rows = np.where(by_models | (given.origins != Origin.MODEL), snapshot.rows_of(given.pages), -1)
         given = GivenLabels(*(column[rows >= 0] for column in given))
         names = {key: deepest(sets[key]) or (NO_CATEGORY,) for key in np.unique(given.label_sets).tolist()}
         return cls(snapshot, given, rows[rows >= 0], names, state, outside_rows[outside_rows >= 0], live_rows)

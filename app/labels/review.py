@@ -45,7 +45,7 @@ def review(
     """Without a model there are no suspects, and the pages to label are typical ones of each subject."""
     if limit < 1:
         raise UsageError("The limit must be at least 1.")
-    labelled = Labelled.of(store, store.snapshot())
+    labelled = Labelled.of(store, store.snapshot(), by_models=True)
     model = store.catalog.models.newest_key if candidate else store.catalog.models.current_key
     predictor = load_predictor(store, model) if model else None
     left_out = [page.key for page in store.catalog.pages.stored(list(without)).values()]

@@ -5,9 +5,10 @@ from scipy import sparse
 
 from pagekin.classifier.teaching.names import query_of
 from pagekin.classifier.teaching.pool import Pool, Query
-from pagekin.core.labels import lineage
+from pagekin.core.labels import NO_CATEGORY, deepest, lineage
 from pagekin.indexer.analysis.terms import Field
 from pagekin.indexer.analysis.words import words_for
+from pagekin.indexer.catalog.labels import Origin
 from pagekin.indexer.index.counts import snapshot_counts
 from pagekin.indexer.index.snapshot import Snapshot
 from pagekin.labels.labelled import Labelled
@@ -24,17 +25,33 @@ _FEWEST_LINKS_A_PAGE = 0.5
 def read_pool(store: Store, labelled: Labelled, places: np.ndarray) -> Pool | None:
     """For the labelled pages at `places`. None if it would be too small to help, and no category needs it."""
     queries = declared_queries(store, labelled)
-    classes = len({*labelled.classes, *queries})
-    rows = unlabelled_rows(labelled)
+    hinted, hints = _hints(store, labelled)
+    taught = {*queries, *(name for labels in hints for name in labels)}
+    classes, rows = len({*labelled.classes, *taught}), unlabelled_rows(labelled)
+    rows = rows[~np.isin(rows, hinted)]
     spare = min(len(rows) // _PAGES_A_CONTROL, _MOST_CONTROLS) if len(rows) >= _FEWEST_TO_SPARE else 0
-    rows, controls = rows[: len(rows) - spare][:MOST_PAGES], rows[len(rows) - spare :]
+    rows, controls = np.r_[hinted, rows[: len(rows) - spare]][:MOST_PAGES], rows[len(rows) - spare :]
     rows = within_terms(labelled.snapshot, rows, _MOST_WORK // (classes + _CLASS_OVERHEAD))
     enough = max(_FEWEST_PAGES, _FEWEST_A_CLASS * classes, _FEWEST_A_LABEL * len(labelled))
-    if classes < 2 or len(rows) < (enough if queries.keys() <= set(labelled.classes) else 1):
+    if classes < 2 or len(rows) < (1 if hints or taught - set(labelled.classes) else enough):
         return None
     control = snapshot_counts(labelled.snapshot, controls) if spare else None
     keys = np.r_[labelled.given.pages[places], labelled.snapshot.keys[rows]]
-    return Pool(snapshot_counts(labelled.snapshot, rows), queries, read_links(store, keys), control)
+    return Pool(
+        snapshot_counts(labelled.snapshot, rows),
+        queries,
+        read_links(store, keys),
+        control,
+        hints[: len(rows)],
+    )
+
+
+def _hints(store: Store, labelled: Labelled) -> tuple[np.ndarray, list[tuple[str, ...]]]:
+    """The rows of the pages that a language model has labelled, and its labels."""
+    given, sets = store.catalog.labels.decided(), store.catalog.categories.label_sets()
+    rows = labelled.snapshot.rows_of(given.pages)
+    chosen = (given.origins == Origin.MODEL) & (rows >= 0)
+    return rows[chosen], [deepest(sets[key]) or (NO_CATEGORY,) for key in given.label_sets[chosen].tolist()]
 
 
 def read_links(store: Store, keys: np.ndarray) -> sparse.csr_array | None:

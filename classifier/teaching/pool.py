@@ -17,6 +17,7 @@ class Pool:
     queries: dict[str, Query] = field(default_factory=dict)  # the words of each declared category
     links: sparse.csr_array | None = None  # 1 from page to page: the labelled examples first, then these
     control: TermCounts | None = None  # pages drawn like these and kept out of training; see Tempering
+    hints: list[tuple[str, ...]] = field(default_factory=list)  # a language model's, for the first pages
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -25,7 +26,8 @@ class Pool:
         return np.array([key for query in self.queries.values() for key in query], np.uint64)
 
     def found_names(self) -> list[str]:
-        """The declared categories whose words some page holds."""
+        """The categories that can be learned without a labelled page: by their words, or by hints."""
         keys = self.query_keys()
         held = set(keys[locate(self.counts.keys, keys) >= 0].tolist())
-        return [name for name, query in self.queries.items() if not held.isdisjoint(query)]
+        by_words = [name for name, query in self.queries.items() if not held.isdisjoint(query)]
+        return list(dict.fromkeys([*by_words, *(name for labels in self.hints for name in labels)]))

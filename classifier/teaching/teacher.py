@@ -13,10 +13,10 @@ from pagekin.classifier.teaching.names import matches
 from pagekin.classifier.teaching.pool import Pool
 from pagekin.classifier.teaching.space import has_short_pages, leading_directions, pool_vectoriser, shortened
 from pagekin.classifier.teaching.spreading import term_votes
-from pagekin.classifier.training.examples import Examples
+from pagekin.classifier.training.examples import Examples, targets_of
 
 LABEL_WEIGHT = 10.0  # in unlabelled pages
-_NAME_WORTH = 5.0  # in labelled pages
+_NAME_WORTH, _HINT_WORTH = 5.0, 0.5  # in labelled pages
 _MOST_TERMS, _MOST_CELLS = 250_000, 10_000_000  # the second is terms times classes
 _ROUNDS = 6
 _START_SHARE = 0.15  # of the first scores in each round's, which keeps a class from drifting off
@@ -36,7 +36,7 @@ class Teacher:
     vectoriser: Vectoriser
     vectors: sparse.csr_array
     views: list[np.ndarray]  # dense unit vectors of the pages; the first are the directions of `vectors`
-    name_seeds: np.ndarray  # a column a class, which sums to 1 if its name found pages
+    name_seeds: np.ndarray  # a column a class, which sums to 1 if its name found pages, plus hints
     dense_share: float  # of the views in each round, beside 1 for the terms
 
     @classmethod
@@ -50,6 +50,8 @@ class Teacher:
         seeds[: len(examples)] = 0
         vectors = shortened(whole)
         seeds /= np.maximum(seeds.sum(axis=0), 1e-30)
+        hinted = slice(len(examples), len(examples) + len(pool.hints))
+        seeds[hinted] += targets_of(pool.hints, examples.classes) * np.float32(_HINT_WORTH / _NAME_WORTH)
         # Short pages share too few terms for their directions to be more than a rough start.
         dense_share = 0.0 if has_short_pages(pool.counts) else _DENSE_SHARE
         return cls(vectoriser, vectors, [leading_directions(vectors)], seeds, dense_share)

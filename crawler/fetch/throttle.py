@@ -4,9 +4,8 @@ import asyncio
 import math
 import time
 from collections.abc import Awaitable, Callable
-from datetime import UTC
-from email.utils import parsedate_to_datetime
 
+from pagekin.core.dates import retry_after
 from pagekin.crawler.reasons import SITE_TROUBLE, WORTH_RETRYING, Reason
 from pagekin.crawler.visit import Response
 
@@ -59,27 +58,9 @@ class Throttle:
 
     def _back_off(self, response: Response, attempt: int) -> Response:
         if response.reason in WORTH_RETRYING:
-            asked = _seconds_to_wait(response)
+            asked = retry_after(response.header("retry-after"), response.header("date"))
             if asked > LONGEST_WAIT:
                 self.given_up = f"it asks for a pause of {asked:.0f} s"
             backoff = max(self.delay, FIRST_BACKOFF) * 2**attempt
             self._paused_until = max(self._paused_until, time.monotonic() + max(asked, backoff))
         return response
-
-
-def _seconds_to_wait(response: Response) -> float:
-    retry_after = response.header("retry-after").strip()
-    if retry_after.replace(".", "", 1).isdecimal():
-        return float(retry_after)
-    # A date is by the server's clock, which may be wrong.
-    until, now = _unix_time(retry_after), _unix_time(response.header("date")) or time.time()
-    return until - now if until else 0
-
-
-def _unix_time(http_date: str) -> float:
-    """0 if it is no date. HTTP's dates are in GMT, also in the form that names no zone."""
-    try:
-        date = parsedate_to_datetime(http_date)
-        return date.replace(tzinfo=date.tzinfo or UTC).timestamp()
-    except (ValueError, OverflowError):
-        return 0

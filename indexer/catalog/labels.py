@@ -28,6 +28,7 @@ class Origin(IntEnum):
     FOLDER = 3
     PREFIX = 4
     QUERY = 5  # also a named group
+    MODEL = 6  # a language model's answer, which teaches but is never taken for the truth
 
     @property
     def is_bulk(self) -> bool:

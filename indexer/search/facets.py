@@ -12,7 +12,7 @@ from pagekin.indexer.index.snapshot import Snapshot
 from pagekin.indexer.ragged import owners, union
 from pagekin.indexer.row_labels import RowLabels
 from pagekin.indexer.search.periods import date_prefix
-from pagekin.indexer.search.results import GIVEN, PREDICTED
+from pagekin.indexer.search.results import BY_MODEL, GIVEN, PREDICTED
 
 MAX_VALUES = 100  # of the site facet or a meta facet, besides the ticked ones
 _FEW_VALUES = 64  # which Python sorts faster than NumPy
@@ -115,19 +115,21 @@ class LabelFacets:
     """The category and source of what each row is listed under."""
 
     def __init__(self, labels: RowLabels) -> None:
-        self.given = labels.is_given
+        self.given, self.by_model = labels.is_given & ~labels.by_model, labels.by_model
         self.confidences = np.where(labels.is_predicted, labels.confidences, np.float32(-1))
         # Both facets share their codes, so that one tally serves them.
-        pairs = labels.sets * 2 + self.given
+        pairs = labels.sets * 3 + self.given + 2 * self.by_model
         used = np.flatnonzero(np.bincount(pairs))
-        codes, kinds = used.searchsorted(pairs), [divmod(pair, 2) for pair in used.tolist()]
+        codes, kinds = used.searchsorted(pairs), [divmod(pair, 3) for pair in used.tolist()]
         self._sets = [labels.names[key] for key, _ in kinds]
         respell = respeller([UNKNOWN, *(label for own in self._sets for label in own)])
         trees = [
             {name for label in own or [UNKNOWN] for name in lineage(respell(label))} for own in self._sets
         ]
         self.category = Facet(codes, [list(tree) for tree in trees], lambda name: respell(clean_label(name)))
-        self.source = Facet(codes, [[GIVEN] if given else [PREDICTED] if key else [] for key, given in kinds])
+        self.source = Facet(
+            codes, [[(PREDICTED, GIVEN, BY_MODEL)[source]] if key or source else [] for key, source in kinds]
+        )
 
     @cached_property
     def certainty(self) -> np.ndarray:

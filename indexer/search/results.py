@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 SORTS = ("relevance", "date", "confidence")
 MATCHES = ("auto", "all", "any")
-SOURCES = GIVEN, PREDICTED = "given", "predicted"
+SOURCES = GIVEN, PREDICTED, BY_MODEL = "given", "predicted", "model"
 
 Span = tuple[int, int]  # start and end, in characters
 
@@ -26,6 +26,7 @@ class Hit:
     partial: bool = False  # the page lacks some of the query's words
     cut_before: bool = False  # the page's text starts before the snippet
     cut_after: bool = False  # and goes on after it
+    by_model: bool = False  # the labels are a language model's, and so neither given nor predicted
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from pagekin import Collection
 from pagekin.core.errors import NotFoundError, UsageError
 from pagekin.core.page import Page, Record
 from pagekin.ingest.blocks import prepare_block
+from pagekin.ingest.new_pages import predict_new
 from pagekin.ingest.result import Added
 from pagekin.ingest.storing import Ingest
-from pagekin.runs.new_pages import predict_new
 from support.operating import command, predictions, record, small_blocks, swap_labels, trained
 from support.sites import page, serve
 
@@ -29,7 +29,7 @@ def interrupt(pages, after=100, **options):
 def crawl_in(pages, *records):
     """What a crawl does with the pages that it has fetched."""
     block = prepare_block(pages.store.catalog.analysis, [Record(Page(**own)) for own in records])
-    predict_new(pages.store, block.segment, Ingest(pages.store, "crawl", Added()).commit(block))
+    predict_new(pages.store, block.segment, Ingest(pages.store, "crawl", Added()).commit(block), Added())
 
 
 def test_stored_pages_get_the_answers_of_classify(trained, small_blocks):
