@@ -13,7 +13,11 @@ _SETTING = "shortcuts"
 def shortcuts(store: Store, keep: bool) -> dict[str, int]:
     """By ascending place. Places follow renames, and new categories take the free ones, the largest first."""
     catalog = store.catalog
-    sizes = {own.name: own.labelled for own in categories(store) if own.labelled or own.declared}
+    sizes = {
+        own.name: own.labelled
+        for own in categories(store)
+        if own.labelled or own.model_labelled or own.declared
+    }
     names, stored, places = catalog.categories.names(), catalog.scheme.get(_SETTING) or [], dict[str, int]()
     for key, place in stored:
         if names.get(key) in sizes:

@@ -1,8 +1,9 @@
 """The screens and forms for labelling: the queues, a page's labels, and undo."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Form, Request, Response
+from starlette.background import BackgroundTask
 
 from pagekin.core.errors import NotFoundError
 from pagekin.web.listings import choices
@@ -29,12 +30,10 @@ def review(
     request: Request, collection: Shown, queue: Waiting, kind: Kind = "to_label", id: str = ""
 ) -> Response:
     """Shows the page with this id, or else the first that waits."""
-    item = queue.item(kind, id) if id else queue.first(kind)
-    is_choosing = not queue.choosing.idle.is_set()
-    if not (id or item or is_choosing):  # the choice may have ended just now
-        item = queue.first(kind)
+    item, is_choosing = (queue.item(kind, id), False) if id else queue.first(kind)
+    may_write = request.app.state.access.may_write(request)
     curve = collection.learning_curve()
-    values = {
+    values: dict[str, Any] = {
         "kind": kind,
         "queue": queue,
         "is_choosing": is_choosing,
@@ -54,12 +53,11 @@ def review(
     reading = (
         read(collection, page) if is_blind else read_stored(collection, page, candidate=True, suspect=suspect)
     )
-    options = choices(
-        collection.shortcuts(keep=request.app.state.access.may_write(request)), page.labels, reading.scores
-    )
-    return render(
-        request, "review.html", page=page, reading=reading, suspect=suspect, choices=options, **values
-    )
+    options = choices(collection.shortcuts(keep=may_write), page.labels, reading.scores)
+    values |= {"page": page, "reading": reading, "suspect": suspect, "choices": options}
+    response = render(request, "review.html", **values)
+    response.background = BackgroundTask(queue.learn) if may_write and not is_blind else None
+    return response
 
 
 @router.post("/review/skip")
@@ -74,7 +72,7 @@ def skip(
 @router.post("/review/unskip")
 def unskip(request: Request, collection: Shown, queue: Waiting, next: Destination = "/") -> Response:
     collection.skipped([])
-    queue.forget()
+    queue.reopen()
     return redirect(request, next)
 
 
@@ -108,7 +106,6 @@ def label(
     if queued:
         collection.record_offer(id)
     queue.handled(id)
-    queue.training.request()
     next = back if add else next
     return redirect(
         request, next, done=result.batch, back=result.batch and back != next and back, add=add and 1
@@ -117,7 +114,12 @@ def label(
 
 @router.post("/undo")
 def undo(
-    request: Request, collection: Shown, batch: Annotated[BatchNumber, Form()], next: Destination = "/"
+    request: Request,
+    collection: Shown,
+    queue: Waiting,
+    batch: Annotated[BatchNumber, Form()],
+    next: Destination = "/",
 ) -> Response:
     collection.undo(batch)
+    queue.reopen()
     return redirect(request, next)

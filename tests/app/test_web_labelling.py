@@ -4,6 +4,7 @@ import pytest
 
 from pagekin import Collection
 from pagekin.core.errors import ChangedError
+from pagekin.core.labels import stamp_of
 from support.screens import Visitor
 from support.serving import pages, trained, unlabelled
 
@@ -180,6 +181,20 @@ def test_a_named_group_shows_its_name_and_a_changed_one_is_not_named(tmp_path):
     collection.suggest(1)
     visitor.press("Name it", 409, label="two")
     assert collection.info().categories == {"one": 8}
+
+
+def test_a_language_models_labels_are_marked_as_such(collection):
+    exported = {
+        "id": "food-10",
+        "labels": ["space"],
+        "label_origin": "model",
+        "label_stamp": stamp_of(["space"]),
+    }
+    collection.label_from(exported)
+    visitor = Visitor(collection)
+    for screen in ("/search?source=model", "/search/label?source=model", "/page?id=food-10"):
+        assert "space Labelled by a language model" in visitor.open(screen).text()
+    assert "Language model" in visitor.open("/categories").text()
 
 
 def test_a_label_that_is_given_while_locked_is_saved_on_unlocking(collection):
