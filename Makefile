@@ -5,13 +5,17 @@ LOWEST ?= $(VENV)/lowest
 TESTS ?= -n 2
 FOLDERS = classifier core corpora crawler indexer
 
-.PHONY: demo test test-lowest lint types wheel-check bench
+.PHONY: demo test test-encoder test-lowest lint types wheel-check bench
 
 demo: $(VENV)/.installed
 	$(BIN)/pagekin demo
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest -q $(TESTS)
+
+# Needs PyTorch, and downloads a model of 470 MB.
+test-encoder: $(VENV)/.installed-dev $(VENV)/.installed-encoder
+	$(BIN)/pytest -q tests/encoder/real_encoder.py
 
 # Installs the oldest release of each dependency that setup.cfg allows, then current test tools.
 test-lowest: $(BIN)/python
@@ -38,7 +42,7 @@ wheel-check: $(VENV)/.installed-dev
 	echo 'raise SystemExit("shadowed")' | tee crawler.py >classifier.py && \
 	venv/bin/python -m pagekin demo --no-serve
 
-bench: $(VENV)/.installed-bench
+bench: $(VENV)/.installed-bench $(VENV)/.installed-encoder
 	$(BIN)/python -m benchmarks $(DATA)
 
 $(BIN)/python:

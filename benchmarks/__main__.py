@@ -10,6 +10,8 @@ NAMES = (
     "knn",
     "accuracy",
     "few_labels",
+    "encoder",
+    "encoder_speed",
     "documentation",
     "training_time",
     "confidence",

@@ -105,7 +105,7 @@ class Skips:
 
 
 @contextmanager
-def progress(job: str, unit: str = "pages") -> Iterator[Callable[[int, int | None], None]]:
+def progress(job: str, unit: str = "pages") -> Iterator[Callable[..., None]]:
     """A live line on a terminal, and a line now and then in a log. It also shows the library's notices."""
     import logging
 
@@ -117,7 +117,7 @@ def progress(job: str, unit: str = "pages") -> Iterator[Callable[[int, int | Non
     logger.setLevel(logging.INFO)
     logger.handlers = [Notices()]
 
-    def report(done: int, total: int | None) -> None:
+    def report(done: int, total: int | None, job: str = job, unit: str = unit) -> None:
         nonlocal shown, live
         if time.monotonic() - shown < (0.2 if on_terminal else _QUIET_SECONDS):
             return

@@ -1,5 +1,6 @@
 """The `train` and `evaluate` commands."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,6 +9,7 @@ from typer import Argument, Option
 from pagekin.cli import options as o
 from pagekin.cli.info import audit_line
 from pagekin.cli.output import Skips, accuracy, counted, coverage, emit, note, progress, say, table
+from pagekin.core.errors import UsageError
 
 if TYPE_CHECKING:
     from pagekin.classifier.evaluation.metrics import Evaluation
@@ -33,12 +35,22 @@ def train(
     threshold: Annotated[
         str | None, Option(help="The rule that turns scores into labels: rcut:R, pcut, scut or fcut.")
     ] = None,
+    encoder: Annotated[
+        str | None,
+        Option(
+            metavar="NAME_OR_FOLDER",
+            help="Also learn from this sentence-transformers model, now and in later trainings.",
+        ),
+    ] = None,
+    no_encoder: Annotated[bool, Option("--no-encoder", help="Stop using the scheme's encoder.")] = False,
     min_confidence: o.MinConfidence = None,
     precision: o.Precision = None,
     scheme: o.Scheme = None,
     json: o.Json = False,
 ) -> None:
     """Make a model from the labels, the category names and the unlabelled pages."""
+    if no_encoder and encoder is not None:
+        raise UsageError("Give --encoder or --no-encoder, not both.")
     settings: dict[str, Any] = {
         "weighting": weighting,
         "select": select,
@@ -50,7 +62,15 @@ def train(
         result = (
             o.collection(coll, progress=report)
             .in_scheme(scheme)
-            .train(method, k=k, min_confidence=min_confidence, precision=precision, **settings)
+            .train(
+                method,
+                k=k,
+                min_confidence=min_confidence,
+                precision=precision,
+                encoder=False if no_encoder else encoder,
+                embedding_progress=partial(report, job="Embedding", unit="pages"),
+                **settings,
+            )
         )
     for line in result.notes:
         note(line)
@@ -65,6 +85,8 @@ def train(
     say(f"Trained {result.method} on {source} with {labels}.")
     if result.unlabelled:
         say(f"It also learned from {counted(result.unlabelled, 'unlabelled page')}.")
+    if result.encoder:
+        say(f"Encoder: {result.encoder}.")
     fields = ", ".join(f"{name} {weight}" for name, weight in result.settings["fields"].items() if weight)
     say(f"Fields: {fields}.")
     selection = f"; selection: {result.settings['select']}" if result.settings["select"] else ""

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from pagekin.ingest.inputs import Inputs
     from pagekin.models.classify import Classified
     from pagekin.models.compare import Comparison, Values
+    from pagekin.models.embedding import EncoderChoice
     from pagekin.models.shipped import ExportedModel
     from pagekin.models.train import Training
 
@@ -35,9 +36,14 @@ class ModelMethods(Base):
         min_confidence: float | None = None,
         precision: float | None = None,
         candidate: bool = False,
+        encoder: EncoderChoice = None,
+        embedding_progress: Callable[[int, int | None], None] | None = None,
         scheme: str | None = None,
     ) -> Training:
-        """Makes a new current model, or a `candidate` for `apply`. Settings that are not given are tuned."""
+        """Makes a new current model, or a `candidate` for `apply`. Settings that are not given are tuned.
+
+        The scheme remembers an `encoder`, which is a name on a hub or a folder, and `False` drops it.
+        """
         from pagekin.classifier.settings import Settings
         from pagekin.models.train import train
 
@@ -50,7 +56,16 @@ class ModelMethods(Base):
             distance=distance,
             threshold=threshold,
         )
-        return train(self._store(scheme), settings, min_confidence, precision, self.progress, candidate)
+        return train(
+            self._store(scheme),
+            settings,
+            min_confidence,
+            precision,
+            self.progress,
+            candidate,
+            encoder,
+            embedding_progress or self.progress,
+        )
 
     def threshold_for(self, precision: float, *, scheme: str | None = None) -> tuple[float, float]:
         """The lowest confidence at which the labels support a precision, and the share of pages it covers."""

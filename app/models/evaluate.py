@@ -65,13 +65,18 @@ def cross_validate(store: Store, exact: bool = False, progress: Progress = no_pr
         return Evaluation.from_dict(report["held_out"])
 
     from pagekin.classifier.settings import Settings
+    from pagekin.models.embedding import Embedder
+    from pagekin.models.encoder import remembered_encoder
     from pagekin.models.train import held_out_evaluation, read_training_set
 
     chosen = report.get("settings", {"given": []})
     settings = Settings.chosen(**{name: chosen[name] for name in chosen["given"]})
     if exact:
         settings = replace(settings, given=(*settings.given, "budget"))
-    training_set = read_training_set(store, settings)
+    embedder = (
+        Embedder(store, remembered_encoder(name), progress) if (name := report.get("encoder")) else None
+    )
+    training_set = read_training_set(store, settings, embedder)
     if not len(training_set.labelled):
         raise InputError(
             "With no labelled page there is nothing to score. Give a test file, or draw pages with "

@@ -12,6 +12,7 @@ from pagekin.indexer.catalog.labels import Origin
 from pagekin.indexer.index.counts import snapshot_counts
 from pagekin.indexer.index.snapshot import Snapshot
 from pagekin.labels.labelled import Labelled
+from pagekin.models.embedding import Embedder
 from pagekin.store.store import Store
 
 MOST_PAGES = 20_000
@@ -22,7 +23,9 @@ _FEWEST_PAGES, _FEWEST_A_CLASS, _FEWEST_A_LABEL = 100, 5, 0.5
 _FEWEST_LINKS_A_PAGE = 0.5
 
 
-def read_pool(store: Store, labelled: Labelled, places: np.ndarray) -> Pool | None:
+def read_pool(
+    store: Store, labelled: Labelled, places: np.ndarray, embedder: Embedder | None = None
+) -> Pool | None:
     """For the labelled pages at `places`. None if it would be too small to help, and no category needs it."""
     queries = declared_queries(store, labelled)
     hinted, hints = _hints(store, labelled)
@@ -43,6 +46,7 @@ def read_pool(store: Store, labelled: Labelled, places: np.ndarray) -> Pool | No
         read_links(store, keys),
         control,
         hints[: len(rows)],
+        embedder.meanings(labelled.snapshot, labelled.rows[places], rows, queries) if embedder else None,
     )
 
 

@@ -28,6 +28,7 @@ from pagekin.indexer.catalog.labels import Origin
 from pagekin.indexer.index.counts import TermCounts, snapshot_counts, spell
 from pagekin.indexer.index.unstemming import commonest_word
 from pagekin.labels.labelled import Labelled
+from pagekin.models.embedding import Embedder, EncoderChoice, chosen_embedder, remember_encoder
 from pagekin.models.learning_curve import Score, record_score
 from pagekin.models.pool import declared_queries, read_pool
 from pagekin.models.precision import precision_threshold
@@ -59,6 +60,7 @@ class Training:
     unlabelled: int = 0  # pages that it also learned from
     declared: dict[str, str] = field(default_factory=dict)  # the categories, with what was said of each
     precision: float | None = None  # that was asked for, and set `min_confidence`
+    encoder: str | None = None  # that helped to teach it
 
 
 @dataclass
@@ -79,13 +81,15 @@ class TrainingSet:
         return training.train(self.examples, settings, lambda: progress(next(steps), total), self.pool)
 
 
-def read_training_set(store: Store, settings: Settings | None = None) -> TrainingSet:
+def read_training_set(
+    store: Store, settings: Settings | None = None, embedder: Embedder | None = None
+) -> TrainingSet:
     """With `settings` that can be taught, it also holds the pool and the categories known only by name."""
     labelled = Labelled.of(store, store.snapshot(), outside=True)
     places = labelled.distinct(np.arange(len(labelled)))
     kept = _within_memory(labelled, places)
     teachable = settings is not None and can_be_taught(settings)
-    pool = read_pool(store, labelled, kept) if teachable else None
+    pool = read_pool(store, labelled, kept, embedder) if teachable else None
     named = pool.found_names() if pool else []
     given, classes = labelled.given, sorted({*labelled.classes, *named})
     unlearned = [name for name in declared_queries(store, labelled) if name not in classes]
@@ -142,6 +146,10 @@ def read_training_set(store: Store, settings: Settings | None = None) -> Trainin
     ]:
         notes.append(f"Categories with fewer than 5 pages: {len(small)}, such as {small[0]!r}. Label more.")
     pool = pool if len(classes) > 1 else None
+    if embedder and not pool:
+        notes.append(
+            "The encoder was not used, since it teaches through unlabelled pages and they are too few."
+        )
     return TrainingSet(labelled, store.catalog.analysis, examples, pool, kept, sampled_out, scope, notes)
 
 
@@ -186,14 +194,17 @@ def train(
     precision: float | None = None,
     progress: Progress = no_progress,
     candidate: bool = False,
+    encoder: EncoderChoice = None,
+    embedding_progress: Progress = no_progress,
 ) -> Training:
     check_thresholds(min_confidence, precision)
     check_settings(settings)
+    embedder = chosen_embedder(store, settings, encoder, embedding_progress)
     catalog = store.catalog
     # A candidate changes nothing that others use, so they need not wait while it trains.
     with nullcontext() if candidate else store.model_lock("train"):
         current = catalog.models.current_key
-        model, report = _fit(store, settings, min_confidence, precision, progress)
+        model, report = _fit(store, settings, min_confidence, precision, progress, embedder)
         with store.model_lock("train") if candidate else nullcontext():
             if current != catalog.models.current_key:
                 raise ChangedError("Another model became current while the candidate was trained.")
@@ -203,6 +214,8 @@ def train(
             report.model = catalog.models.add(file, report, candidate)
             if scores := report.held_out:
                 record_score(catalog, Score(report.model, report.pages, scores.accuracy, scores.interval))
+            if encoder is not None:
+                remember_encoder(store, embedder)
             prune_models(store)
     return report
 
@@ -213,9 +226,10 @@ def _fit(
     min_confidence: float | None,
     precision: float | None,
     progress: Progress,
+    embedder: Embedder | None,
 ) -> tuple[Model, Training]:
     catalog = store.catalog
-    declared, training_set = catalog.categories.declared(), read_training_set(store, settings)
+    declared, training_set = catalog.categories.declared(), read_training_set(store, settings, embedder)
     examples, snapshot = training_set.examples, training_set.labelled.snapshot
     trained = training_set.train(settings, progress)
     with catalog.db.write():
@@ -239,6 +253,7 @@ def _fit(
         unlabelled=len(training_set.pool or ()),
         declared=declared,
         precision=precision,
+        encoder=embedder.encoder.name if embedder and training_set.pool else None,
     )
     if precision is not None:
         min_confidence, report.coverage = precision_threshold(store, model, precision)

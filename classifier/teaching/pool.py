@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import sparse
 
+from pagekin.classifier.teaching.meanings import Meanings
 from pagekin.indexer.index.counts import TermCounts
 from pagekin.indexer.ragged import locate
 
@@ -18,6 +19,7 @@ class Pool:
     links: sparse.csr_array | None = None  # 1 from page to page: the labelled examples first, then these
     control: TermCounts | None = None  # pages drawn like these and kept out of training; see Tempering
     hints: list[tuple[str, ...]] = field(default_factory=list)  # a language model's, for the first pages
+    meanings: Meanings | None = None  # from an encoder, which finds pages for every name
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -29,5 +31,7 @@ class Pool:
         """The categories that can be learned without a labelled page: by their words, or by hints."""
         keys = self.query_keys()
         held = set(keys[locate(self.counts.keys, keys) >= 0].tolist())
-        by_words = [name for name, query in self.queries.items() if not held.isdisjoint(query)]
+        by_words = [
+            name for name, query in self.queries.items() if self.meanings or not held.isdisjoint(query)
+        ]
         return list(dict.fromkeys([*by_words, *(name for labels in self.hints for name in labels)]))

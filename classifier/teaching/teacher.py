@@ -27,6 +27,7 @@ _TEMPERATURE = 0.4
 _SIZE_POWER = 0.5  # how far a class's size in one round draws pages to it in the next
 _DENSE_SHARE, _DENSE_RIDGE = 0.6, 2.0
 _TERMS_SHARE = 0.4  # in the first scores, beside 1 for each dense view
+_ENCODER_SHARE = 1.5  # in the first scores; it gains nothing in later rounds
 
 
 @dataclass
@@ -38,6 +39,7 @@ class Teacher:
     views: list[np.ndarray]  # dense unit vectors of the pages; the first are the directions of `vectors`
     name_seeds: np.ndarray  # a column a class, which sums to 1 if its name found pages, plus hints
     dense_share: float  # of the views in each round, beside 1 for the terms
+    encoder_view: np.ndarray | None = None
 
     @classmethod
     def of(cls, examples: Examples, pool: Pool) -> "Teacher":
@@ -50,6 +52,8 @@ class Teacher:
         seeds[: len(examples)] = 0
         vectors = shortened(whole)
         seeds /= np.maximum(seeds.sum(axis=0), 1e-30)
+        if pool.meanings:
+            seeds = pool.meanings.name_seeds(seeds, examples.classes, len(examples))
         hinted = slice(len(examples), len(examples) + len(pool.hints))
         seeds[hinted] += targets_of(pool.hints, examples.classes) * np.float32(_HINT_WORTH / _NAME_WORTH)
         # Short pages share too few terms for their directions to be more than a rough start.
@@ -67,7 +71,10 @@ class Teacher:
         given[: len(targets)] = targets / np.maximum(targets.sum(axis=1, keepdims=True), 1)
         labelled, most = given.any(axis=1), self._most_pages(given.sum(axis=0) > 0)
         seeds = given + np.float32(_NAME_WORTH) * self.name_seeds
-        start = _standard(_TERMS_SHARE * self._term_scores(seeds) + self._dense_scores(seeds))
+        start = _TERMS_SHARE * self._term_scores(seeds) + self._dense_scores(seeds)
+        if self.encoder_view is not None:
+            start += _ENCODER_SHARE * _standard(_regress(self.encoder_view, seeds))
+        start = _standard(start)
         soft = _bounded(start / _TEMPERATURE, most)
         for _ in range(_ROUNDS):
             soft[labelled] = 0

@@ -45,6 +45,9 @@ class Teaching:
         teachers = [Teacher.of(examples, pool)]
         if pool.links is not None:
             teachers.insert(0, teachers[0].with_links(pool.links))
+        if pool.meanings:
+            view = pool.meanings.view(teachers[-1].vectors)
+            teachers[:0] = [replace(teacher, encoder_view=view) for teacher in teachers]
         folds = [int(examples.folds[rows[0]]) for _, _, rows in examples.splits(len(examples))]
         trials = (
             cls(

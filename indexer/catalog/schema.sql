@@ -48,6 +48,17 @@ CREATE TABLE change_log (
     relabelled INTEGER NOT NULL -- the cursor of the newest change that its near-copies may follow
 );
 
+-- What encoders made of pages, kept only to save time. The probe is an encoder's vector for one fixed text.
+CREATE TABLE encoders (key INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, probe BLOB NOT NULL);
+CREATE TABLE embeddings (
+    page INTEGER NOT NULL REFERENCES pages ON DELETE CASCADE,
+    encoder INTEGER NOT NULL REFERENCES encoders ON DELETE CASCADE,
+    version INTEGER NOT NULL, -- of the page
+    digest INTEGER NOT NULL,  -- of the data
+    data BLOB NOT NULL,       -- 16-bit floats
+    UNIQUE (page, encoder)
+);
+
 -- Schemes: each has its own categories, labels, models and runs over the same pages.
 
 CREATE TABLE schemes (key INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE);
