@@ -53,7 +53,10 @@ def crawl(
             "'https://example.com Cookie: id=1'. The variable PAGEKIN_LOGIN can hold the same lines.",
         ),
     ] = None,
-    refresh: Annotated[bool, Option("--refresh", help="Visit known pages again.")] = False,
+    refresh: Annotated[
+        bool,
+        Option("--refresh", help="Fetch the stored pages again, to find those that have changed or gone."),
+    ] = False,
     accept_changes: o.AcceptChanges = False,
     focus: Annotated[
         str | None,

@@ -18,13 +18,16 @@ def label(
     coll: o.Coll,
     reading: o.Reading,
     labels: Annotated[
-        list[str] | None, Argument(metavar="[LABEL]...", help="Such as sports/football.")
+        list[str] | None, Argument(metavar="[LABEL]...", help="The labels to give, such as sports/football.")
     ] = None,
-    pages: Annotated[list[str] | None, Option("--page", help="An id or URL. Repeatable.")] = None,
-    url_prefix: Annotated[str | None, Option(help="Every page whose URL starts so.")] = None,
+    pages: Annotated[
+        list[str] | None, Option("--page", help="Label the page with this id or URL. Can be repeated.")
+    ] = None,
+    url_prefix: Annotated[str | None, Option(help="Label every page whose URL starts with this.")] = None,
     query: o.Query = None,
     source: Annotated[
-        str | None, Option("--from", help="A file whose rows hold an id or URL, and labels.")
+        str | None,
+        Option("--from", help="Read the labels from a file whose rows hold an id or URL, and labels."),
     ] = None,
     add: Annotated[bool, Option("--add", help="Keep the labels that a page has.")] = False,
     remove: Annotated[
@@ -46,8 +49,10 @@ def label(
     undo: Annotated[
         bool, Option("--undo", help="Take back the newest batch, or the one in --batch.")
     ] = False,
-    batch: Annotated[int | None, Option(help="A number from --history.")] = None,
-    history: Annotated[bool, Option("--history", help="List the newest batches.")] = False,
+    batch: Annotated[int | None, Option(help="The batch to undo, by its number in --history.")] = None,
+    history: Annotated[
+        bool, Option("--history", help="List the newest batches. Each labelling command makes one batch.")
+    ] = False,
     dry_run: o.DryRun = False,
     schemes: o.Schemes = None,
     json: o.Json = False,

@@ -21,16 +21,26 @@ def checked_output(path: Path | None) -> Path | None:
 
 
 Coll = Annotated[Path, Argument(metavar="COLL", help="The collection's folder.", show_default=False)]
-Inputs = Annotated[list[str], Argument(metavar="INPUT...", help="Files, folders, or - for standard input.")]
-SomeInputs = Annotated[list[str] | None, Argument(metavar="[INPUT]...", help="Files, folders, or -.")]
-Json = Annotated[bool, Option("--json", help="One JSON object a line on standard output.")]
+Inputs = Annotated[
+    list[str], Argument(metavar="INPUT...", help="The files or folders to read, or - for standard input.")
+]
+SomeInputs = Annotated[
+    list[str] | None,
+    Argument(metavar="[INPUT]...", help="The files or folders to read, or - for standard input."),
+]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON, with one object on each line.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Show what would change, and change nothing.")]
-Jobs = Annotated[int | None, Option(min=1, help="Cores to use. By default, all.")]
+Jobs = Annotated[int | None, Option(min=1, help="How many processor cores to use. By default, all of them.")]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Do the work on the Dask cluster with this scheduler.")
 ]
 Report = Annotated[
-    Path | None, Option(metavar="FILE.html", callback=checked_output, help="Write a page with plots.")
+    Path | None,
+    Option(
+        metavar="FILE.html",
+        callback=checked_output,
+        help="Also write the results, with plots, to this HTML file.",
+    ),
 ]
 AcceptChanges = Annotated[
     bool,
@@ -46,16 +56,22 @@ Schemes = Annotated[
         help=_SCHEME + "the one to label in. Repeat it for a table with a column for each.",
     ),
 ]
-Limit = Annotated[int, Option(min=0, help="How many to show.")]
-Exact = Annotated[bool, Option("--exact", help="Find the true nearest pages, with no pruning.")]
+Limit = Annotated[int, Option(min=0, help="Show at most this many results.")]
+Exact = Annotated[
+    bool, Option("--exact", help="Search every labelled page for the nearest ones. It is slower.")
+]
 Categories = Annotated[
-    list[str] | None, Option("--category", help="Only this category's subtree. Repeatable.")
+    list[str] | None,
+    Option("--category", help="Keep to this category and those under it. Can be repeated."),
 ]
 Sites = Annotated[
     list[str] | None,
-    Option("--site", help="Only this host and its subdomains, on any port unless HOST:PORT. Repeatable."),
+    Option(
+        "--site",
+        help="Keep to this host and its subdomains, or with HOST:PORT to one port. Can be repeated.",
+    ),
 ]
-Query = Annotated[str | None, Option(help="Only pages that match this search.")]
+Query = Annotated[str | None, Option(help="Take only the pages that match this search exactly.")]
 MinConfidence = Annotated[
     float | None, Option(help="Under this confidence, answer with a surer parent category, or else unknown.")
 ]
@@ -64,12 +80,19 @@ Precision = Annotated[
 ]
 
 _ANALYSIS = "Analysis (a new collection, or rebuild)"
-Segmenter = Annotated[str | None, Option(help="rjieba (the default) or jieba.", rich_help_panel=_ANALYSIS)]
+Segmenter = Annotated[
+    str | None,
+    Option(
+        help="What cuts Chinese text into words: rjieba (the default) or jieba.", rich_help_panel=_ANALYSIS
+    ),
+]
 Dictionary = Annotated[
-    Path | None, Option(help="Words never to split, one a line.", rich_help_panel=_ANALYSIS)
+    Path | None,
+    Option(help="A file of words that must never be split, one on each line.", rich_help_panel=_ANALYSIS),
 ]
 StopWords = Annotated[
-    Path | None, Option(help="More words to ignore, one a line.", rich_help_panel=_ANALYSIS)
+    Path | None,
+    Option(help="A file of further words to ignore, one on each line.", rich_help_panel=_ANALYSIS),
 ]
 
 _READING: dict[str, tuple[Any, str]] = {

@@ -99,15 +99,19 @@ def export(
         Option(help="jsonl (the default), json, csv, tsv, xlsx or parquet, where no file name says it."),
     ] = None,
     text: Annotated[
-        bool, Option("--text", help="Put the text in a table too. JSON Lines always has it.")
+        bool, Option("--text", help="Include each page's text in a table. JSON Lines always includes it.")
     ] = False,
     query: o.Query = None,
     categories: o.Categories = None,
     sites: o.Sites = None,
-    changed_in: Annotated[int | None, Option(metavar="RUN", help="Only pages that this run changed.")] = None,
+    changed_in: Annotated[
+        int | None, Option(metavar="RUN", help="Write only the pages whose prediction this run changed.")
+    ] = None,
     since: Annotated[
         int | None,
-        Option(metavar="CURSOR", min=0, help="Only what has changed or gone since this cursor from `info`."),
+        Option(
+            metavar="CURSOR", min=0, help="Write only what has changed or gone since this cursor from `info`."
+        ),
     ] = None,
     scheme: o.Scheme = None,
     json: o.Json = False,
@@ -135,8 +139,12 @@ def export(
 
 def remove(
     coll: o.Coll,
-    ids: Annotated[list[str] | None, Argument(metavar="[ID]...", help="Ids or URLs.")] = None,
-    page: Annotated[list[str] | None, Option(help="An id or URL, as in `label`. Repeatable.")] = None,
+    ids: Annotated[
+        list[str] | None, Argument(metavar="[ID]...", help="The ids or URLs of the pages to delete.")
+    ] = None,
+    page: Annotated[
+        list[str] | None, Option(help="Delete the page with this id or URL. Can be repeated.")
+    ] = None,
     sites: o.Sites = None,
     query: o.Query = None,
     yes: Annotated[bool, Option("--yes", "-y", help="Remove labelled pages without asking.")] = False,

@@ -12,7 +12,9 @@ def review(
     coll: o.Coll,
     limit: o.Limit = 20,
     random: Annotated[int | None, Option(metavar="N", help="Draw N unlabelled pages for an audit.")] = None,
-    seed: Annotated[int | None, Option(min=0, help="Makes the draw repeatable.")] = None,
+    seed: Annotated[
+        int | None, Option(min=0, help="Give the same number to draw the same pages again.")
+    ] = None,
     scheme: o.Scheme = None,
     json: o.Json = False,
 ) -> None:

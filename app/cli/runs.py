@@ -19,8 +19,10 @@ def reclassify(
     query: o.Query = None,
     categories: o.Categories = None,
     sites: o.Sites = None,
-    below: Annotated[float | None, Option(help="Only pages whose confidence is under this.")] = None,
-    unseen: Annotated[bool, Option("--unseen", help="Only pages that this model has not seen.")] = False,
+    below: Annotated[float | None, Option(help="Take only the pages whose confidence is under this.")] = None,
+    unseen: Annotated[
+        bool, Option("--unseen", help="Take only the pages that the current model has not classified.")
+    ] = False,
     exact: o.Exact = False,
     min_confidence: o.MinConfidence = None,
     precision: o.Precision = None,
@@ -106,7 +108,10 @@ def runs(
 
 def rollback(
     coll: o.Coll,
-    to: Annotated[int | None, Option(metavar="RUN", help="Go to this run, earlier or later.")] = None,
+    to: Annotated[
+        int | None,
+        Option(metavar="RUN", help="Go to the run with this number, whether it is earlier or later."),
+    ] = None,
     scheme: o.Scheme = None,
     json: o.Json = False,
 ) -> None:

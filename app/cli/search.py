@@ -46,7 +46,7 @@ def search(
             "--facet",
             metavar="NAME[=VALUE]",
             help="Count the pages by date or by a field of their meta. With a value, keep only the pages "
-            "that have it. Repeatable.",
+            "that have it. Can be repeated.",
         ),
     ] = None,
     after: Annotated[

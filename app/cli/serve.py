@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from pagekin.web.server import Server
 
 Port = Annotated[
-    int | None, Option(min=0, max=65535, help="By default 8000, or a free one if that is taken.")
+    int | None,
+    Option(min=0, max=65535, help="The port to listen on. By default 8000, or a free one if that is taken."),
 ]
 
 
@@ -32,7 +33,7 @@ def serve(
     ] = "127.0.0.1",
     allowed_hosts: Annotated[
         list[str] | None,
-        Option("--allow-host", help="A host name that visitors reach the server by. Repeatable."),
+        Option("--allow-host", help="A host name that visitors reach the server by. Can be repeated."),
     ] = None,
     create: Annotated[
         bool, Option("--create", help="Make an empty collection if the folder is not there yet.")
@@ -96,7 +97,9 @@ def _opened(path: Path, create: bool, read_only: bool) -> "Collection | Model":
 
 
 def demo(
-    serve: Annotated[bool, Option(help="End in the web app.")] = True, port: Port = None, json: o.Json = False
+    serve: Annotated[bool, Option(help="Open the web app when the demo has run.")] = True,
+    port: Port = None,
+    json: o.Json = False,
 ) -> None:
     """Crawl, train on and classify a small built-in site. Needs no network, and keeps nothing."""
     from pagekin.demo import demonstration

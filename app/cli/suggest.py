@@ -14,10 +14,12 @@ if TYPE_CHECKING:
 
 def suggest(
     coll: o.Coll,
-    groups: Annotated[int | None, Option(help="How many. By default, it grows with the pages.")] = None,
+    groups: Annotated[
+        int | None, Option(help="How many groups to make. By default, more pages get more groups.")
+    ] = None,
     namings: Annotated[
         list[str] | None,
-        Option("--name", metavar="N=LABEL", help="Label group N of the last suggestion. Repeatable."),
+        Option("--name", metavar="N=LABEL", help="Label group N of the last suggestion. Can be repeated."),
     ] = None,
     dry_run: o.DryRun = False,
     scheme: o.Scheme = None,

@@ -48,7 +48,12 @@ def rebuild(
 
 def backup(
     coll: o.Coll,
-    folder: Annotated[Path, Argument(metavar="FOLDER", help="A new or empty folder.", show_default=False)],
+    folder: Annotated[
+        Path,
+        Argument(
+            metavar="FOLDER", help="The folder to copy to. It must be new or empty.", show_default=False
+        ),
+    ],
     json: o.Json = False,
 ) -> None:
     """Copy a collection as it is at this moment, even while it is being written."""
