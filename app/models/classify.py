@@ -6,8 +6,6 @@ from functools import partial
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-import numpy as np
-
 from pagekin.classifier.decision.precision import check_thresholds
 from pagekin.classifier.inference.explaining import explain
 from pagekin.classifier.inference.predictor import Predictor
@@ -19,7 +17,8 @@ from pagekin.indexer.analysis.own_words import OwnWords
 from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.analysis.words import words_for
 from pagekin.indexer.catalog.catalog import Catalog
-from pagekin.indexer.index.counts import TermCounts, segment_counts, snapshot_counts
+from pagekin.indexer.index.building import build_segment
+from pagekin.indexer.index.counts import TermCounts, segment_counts
 from pagekin.ingest.analysing import analyse_block
 from pagekin.ingest.parsing import parse_record, record_size
 from pagekin.models.predicting import load_predictor
@@ -128,13 +127,14 @@ def explain_stored(
     candidate: bool = False,
 ) -> Classified:
     """What the current model, or the candidate if there is one, says of a stored page, and why."""
-    catalog, snapshot = store.catalog, store.snapshot()
+    catalog = store.catalog
     predictor = load_predictor(store, catalog.models.candidate_key if candidate else None)
     key = catalog.pages.key_of(reference)
-    rows, pages = snapshot.rows_of(np.array([key])), catalog.pages.get([key])
-    if rows[0] < 0 or not pages:
+    if not (pages := list(catalog.pages.get([key]).values())):
         raise NotFoundError(f"The page {reference!r} is not in the index. `pagekin search` lists ids.")
-    block = _Block(snapshot_counts(snapshot, rows), [(pages[key].id, "", ())], [pages[key]])
+    # For one page, counting its words again is quicker than finding it in all the postings.
+    counts = segment_counts(build_segment(pages, predictor.model.analysis, positions=False))
+    block = _Block(counts, [(pages[0].id, "", ())], pages)
     respell = respeller(predictor.categories)
     sides = deepest(tuple(map(respell, categories))), tuple(map(respell, against))
     return next(_classify_block(predictor, block, ClassifyOptions(explain=True), catalog, *sides))

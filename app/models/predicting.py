@@ -14,7 +14,7 @@ from pagekin.core.labels import respeller
 from pagekin.indexer.analysis.terms import fields_of
 from pagekin.indexer.catalog.labels import Origin
 from pagekin.indexer.copies import Bands
-from pagekin.indexer.index.counts import segment_counts, snapshot_counts, spell
+from pagekin.indexer.index.counts import GrowingCounts, TermCounts, segment_counts, spell
 from pagekin.indexer.index.snapshot import Snapshot
 from pagekin.labels.labelled import Labelled
 from pagekin.models.freshness import Freshness
@@ -78,7 +78,12 @@ def read_overlay(store: Store, snapshot: Snapshot, model: Model, gone: bool = Tr
         unheard = ~np.isin(labelled.copy_groups, labelled.copy_groups[np.isin(places, np.flatnonzero(heard))])
         if len(new := labelled.distinct(np.flatnonzero(unheard & present))):
             newest = np.sort(new[np.argsort(given.batches[new], kind="stable")[-_MOST_FRESH:]])
-            fresh = _fresh(model, labelled, newest, names)
+            reader = store.remember(
+                "fresh counts", (snapshot.analysis, store.catalog.db.get("libraries")), GrowingCounts
+            )
+            fresh = _fresh(
+                model, labelled, newest, reader.of(labelled.snapshot, labelled.rows[newest]), names
+            )
 
     decisive = np.flatnonzero(present & ((places < 0) | (given.origins <= Origin.FILE)))
     decisive = decisive[np.argsort(-given.batches[decisive], kind="stable")]
@@ -87,8 +92,9 @@ def read_overlay(store: Store, snapshot: Snapshot, model: Model, gone: bool = Tr
     return Overlay(names, in_use, live, fresh, corrections if len(decisive) else None)
 
 
-def _fresh(model: Model, labelled: Labelled, places: np.ndarray, names: list[str]) -> Fresh:
-    counts = snapshot_counts(labelled.snapshot, labelled.rows[places])
+def _fresh(
+    model: Model, labelled: Labelled, places: np.ndarray, counts: TermCounts, names: list[str]
+) -> Fresh:
     vectoriser = model.classifier.fit.vectoriser
     keys = counts.keys[vectoriser.field_weights[fields_of(counts.keys)] > 0]
     vectors = vectoriser.transform(counts, onto=keys)

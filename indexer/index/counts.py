@@ -66,14 +66,42 @@ def snapshot_counts(snapshot: Snapshot, rows: np.ndarray) -> TermCounts:
     ]
     if len(parts) == 1:
         return parts[0]
+    return _stacked(parts).take(np.argsort(np.argsort(numbers, kind="stable")))
+
+
+def _stacked(parts: list[TermCounts]) -> TermCounts:
+    """It uses the parts up, to spare memory."""
     keys = union([part.keys for part in parts])
     for part in parts:
         matrix = part.matrix
         columns = keys.searchsorted(part.keys).astype(np.int32)[matrix.indices]
         part.matrix = sparse.csr_array((matrix.data, columns, matrix.indptr), shape=(len(part), len(keys)))
-    order = np.argsort(np.argsort(numbers, kind="stable"))
-    matrix = sparse.vstack([part.matrix for part in parts], format="csr")[order]
-    return TermCounts(keys, matrix, np.concatenate([part.sketches for part in parts])[order])
+    matrix = sparse.vstack([part.matrix for part in parts], format="csr")
+    return TermCounts(keys, matrix, np.concatenate([part.sketches for part in parts]))
+
+
+class GrowingCounts:
+    """`snapshot_counts` for rows that are mostly those of the last call. Scattered rows are slow to read."""
+
+    def __init__(self) -> None:
+        self._last: tuple[np.ndarray, TermCounts] | None = None  # the pages' versions, and their counts
+
+    def of(self, snapshot: Snapshot, rows: np.ndarray) -> TermCounts:
+        versions, last = snapshot.column("versions", rows), self._last
+        known = np.isin(versions, last[0] if last else ())
+        parts = [] if known.all() else [snapshot_counts(snapshot, rows[~known])]
+        if last and known.any():
+            order = np.argsort(last[0])
+            parts.append(_trimmed(last[1].take(order[last[0].searchsorted(versions[known], sorter=order)])))
+        counts = _stacked(parts).take(np.argsort(np.argsort(known, kind="stable")))
+        self._last = versions, counts
+        return counts
+
+
+def _trimmed(counts: TermCounts) -> TermCounts:
+    """Without the terms that none of the pages has."""
+    used = np.flatnonzero(np.bincount(counts.matrix.indices, minlength=len(counts.keys)))
+    return TermCounts(counts.keys[used], counts.matrix[:, used], counts.sketches)
 
 
 def spell(snapshot: Snapshot, keys: np.ndarray) -> Lexicon:
