@@ -1,6 +1,7 @@
 """Accuracy on the test halves, with default settings that are the same for every set.
 
 The peer is LinearSVC on the same words with log tf-idf, at the best of four costs on the test half.
+On headlines it is also given characters and their pairs, which pagekin reads too.
 For several labels it takes a threshold a class from five-fold scores on the training half.
 """
 
@@ -30,7 +31,8 @@ def run(data: Path) -> Iterator[Row]:
         yield Row(f"`--method knn`, {name}", f"{100 * collection.evaluate(test).accuracy:.1f}", KNN[name])
         collection.train()
         pruned, exact = collection.evaluate(test), collection.evaluate(test, exact=True)
-        peer = peers.best_svm_accuracy(peers.vectors(data, name))
+        features = peers.with_characters if name == "headlines" else peers.vectors
+        peer = peers.best_svm_accuracy(features(data, name))
         yield Row(f"Default, {name}", f"{100 * pruned.accuracy:.1f} (peer {100 * peer:.1f})", HYBRID[name])
         yield Row(
             f"Pruned against exact, {name}", f"{100 * (pruned.accuracy - exact.accuracy):+.2f}", "within 0.2"

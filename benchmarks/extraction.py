@@ -85,11 +85,11 @@ def run(data: Path) -> Iterator[Row]:
         texts, speed = timed(lambda page: parse_html(page, links=False).text, pages)
         decoded = [truly_decoded(page) for page in pages]
         peer_texts, peer_speed = timed(lambda page: trafilatura.extract(page) or "", decoded)
-        ours, odd, peer = score(texts, truths), score(texts[1::2], truths[1::2]), score(peer_texts, truths)
+        ours, peer = score(texts, truths), score(peer_texts, truths)
+        odd, peer_odd = (score(found[1::2], truths[1::2]) for found in (texts, peer_texts))
         garbled = sum(text != parse_html(page).text for text, page in zip(texts, decoded, strict=True))
-        yield Row(
-            f"F1 on {name}", f"{ours.f1:.3f} (odd pages {odd.f1:.3f}; trafilatura {peer.f1:.3f})", target
-        )
+        yield Row(f"F1 on {name}", f"{ours.f1:.3f} (trafilatura {peer.f1:.3f})", target)
+        yield Row(f"F1 on the odd pages of {name}", f"{odd.f1:.3f} (trafilatura {peer_odd.f1:.3f})")
         yield Row(
             f"Recall on {name}",
             f"{ours.recall:.3f} (trafilatura {peer.recall:.3f}); {garbled} garbled",

@@ -57,6 +57,16 @@ def vectors(data: Path, name: str) -> Vectors:
     return Vectors(train, first_labels(data, name, "train"), test, first_labels(data, name, "test"))
 
 
+def with_characters(data: Path, name: str) -> Vectors:
+    """The words' vectors beside those of single characters and their pairs, which pagekin also reads."""
+    found, vectoriser = vectors(data, name), tfidf().set_params(analyzer="char", ngram_range=(1, 2))
+    train = vectoriser.fit_transform(map(text_of, pages(data, name, "train")))
+    test = vectoriser.transform(map(text_of, pages(data, name, "test")))
+    return found._replace(
+        train=sparse.hstack([found.train, train], "csr"), test=sparse.hstack([found.test, test], "csr")
+    )
+
+
 def brute_force_knn(train: sparse.csr_matrix, labels: np.ndarray) -> KNeighborsClassifier:
     return KNeighborsClassifier(K, weights="distance", algorithm="brute", metric="cosine").fit(train, labels)
 
