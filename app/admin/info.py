@@ -55,6 +55,7 @@ class Info:
     pages: int
     labelled: int
     predicted: int  # pages without a given label that the current run has an answer for
+    unknown: int  # of those, the pages for which that answer is no category
     outside: int  # pages that were said to belong in no category
     model_labelled: int  # pages that only a language model has labelled
     copies: int  # pages that are near-copies of an earlier one
@@ -80,6 +81,7 @@ def info(store: Store) -> Info:
         pages=len(snapshot.live_rows),
         labelled=len(given) - outside,
         predicted=int(labels.is_predicted[rows].sum()),
+        unknown=int((labels.is_predicted[rows] & (labels.sets[rows] == NO_LABELS)).sum()),
         outside=outside,
         model_labelled=int(labels.by_model[rows].sum()),
         copies=len(snapshot.live_rows) - len(np.unique(snapshot.column("stories", snapshot.live_rows))),

@@ -22,8 +22,9 @@ def info(coll: o.Coll, scheme: o.Scheme = None, json: o.Json = False) -> None:
             f"Schemes: {', '.join(schemes)}. What follows is about {scheme or schemes[0]}; "
             "--scheme shows another."
         )
+    unknown = f" ({found.unknown:,} as unknown)" if found.unknown else ""
     say(
-        f"{counted(found.pages)}: {found.labelled:,} labelled, {found.predicted:,} predicted, "
+        f"{counted(found.pages)}: {found.labelled:,} labelled, {found.predicted:,} predicted{unknown}, "
         f"{f'{found.outside:,} in no category, ' if found.outside else ''}{found.copies:,} near-copies."
     )
     if found.model_labelled:

@@ -9,7 +9,6 @@ from pagekin.classifier.evaluation.metrics import Evaluation
 from pagekin.core.errors import NotFoundError
 from pagekin.core.page import Page
 from pagekin.crawler.html.parse import parse_html
-from pagekin.indexer.search.results import PREDICTED
 from pagekin.web.reading import read
 from pagekin.web.reports import evaluation_plots, learning_plot
 from pagekin.web.responses import Shown, language_of, render
@@ -31,7 +30,6 @@ def model(request: Request, collection: Shown) -> Response:
         request,
         "model.html",
         info=info,
-        predicted=collection.search(limit=0).facets["source"].get(PREDICTED, 0),
         categories=collection.categories(),
         options=collection.kept_options(),
         notes=info.notes + ([] if is_stale else report.get("notes", [])),

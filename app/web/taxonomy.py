@@ -1,12 +1,12 @@
 """The screen that names, describes, renames, merges and removes categories."""
 
+import re
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
 from pagekin.core.errors import NotFoundError, UsageError
 from pagekin.core.labels import is_within
-from pagekin.corpora.readers.categories import typed_categories
 from pagekin.web.parameters import Label
 from pagekin.web.responses import Shown, redirect, render
 from pagekin.web.watching import start_training
@@ -28,12 +28,22 @@ def declare(
     new_scheme: Annotated[str, Form()] = "",
     train: Annotated[bool, Form()] = False,
 ) -> Response:
-    if not (abouts := typed_categories(names)):
+    if not (abouts := _typed(names)):
         raise UsageError("Type at least one category.")
     (collection.in_scheme(new_scheme) if new_scheme else collection).categories(abouts)
     if train:
         return start_training(request)
     return redirect(request, "/categories", **{"scheme": new_scheme.strip()} if new_scheme else {})
+
+
+def _typed(text: str) -> dict[str, str | None]:
+    """A line is `name: description`, or else one or more names with commas between."""
+    abouts: dict[str, str | None] = {}
+    for line in text.splitlines():
+        name, *about = re.split("[:：\t]", line, maxsplit=1)
+        names = [name] if about else re.split("[,，、;；]", name)
+        abouts |= {own: "".join(about).strip() or None for own in names if own.strip()}
+    return abouts
 
 
 @router.get("/category")

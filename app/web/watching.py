@@ -40,6 +40,8 @@ def job(request: Request, collection: Shown, id: str) -> Response:
     found = request.app.state.jobs.get(id)
     result = found.result
     run = result if isinstance(result, Run) else None
+    health = collection.health()
+    is_trained = found.kind == "train" and run and run.model == health.model
     return render(
         request,
         "job.html",
@@ -47,8 +49,9 @@ def job(request: Request, collection: Shown, id: str) -> Response:
         run=run,
         added=result if isinstance(result, Added) else None,
         is_stale=not (found.running or isinstance(result, Added)) and found.cursor != collection.cursor,
+        notes=collection.training_report().get("notes", []) if is_trained else [],
         candidate=collection.candidate_key(),
-        health=collection.health(),
+        health=health,
         backlog=collection.crawl_backlog() if found.kind == "crawl" else 0,
     )
 

@@ -67,16 +67,6 @@ def _rows(path: Path) -> list[Any]:
         text = re.sub(r"\Asep=.\s+", "", text)
         delimiter = max("\t;,", key=lambda own: sum(own in line for line in text.splitlines()))
         return list(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True))
-    return _lines(text)
-
-
-def typed_categories(text: str) -> dict[str, str | None]:
-    """From what a person typed into a form, a category a line."""
-    rows = ([cell.strip() for cell in row] for row in _lines(text))
-    return {name: "".join(about) or None for name, *about in rows if name}
-
-
-def _lines(text: str) -> list[Any]:
     lines = (_BULLET.sub("", line) for line in text.splitlines() if not line.lstrip().startswith("#"))
     return [_SEPARATOR.split(line, maxsplit=1) for line in lines]
 

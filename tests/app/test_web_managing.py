@@ -7,11 +7,13 @@ import time
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 from pagekin import Collection
+from pagekin.cli.main import build_app
 from pagekin.web.templating import TEMPLATES
 from support.screens import Visitor
-from support.serving import pages, trained
+from support.serving import pages, trained, unlabelled
 from support.sites import page, serve, tree  # noqa: F401
 
 
@@ -35,9 +37,10 @@ def test_from_a_url_to_a_classified_site(empty, serve):  # noqa: F811
     assert "yet to visit" in visitor.open("/add").text()
     assert "27 added" in visitor.press("Resume crawling", delay=0.001).text()
     visitor.follow("name the categories").press(
-        "Save and classify", names="体育：足球 比赛\n美食\t米饭 火锅\nspace: rocket"
+        "Save and classify", names="体育：足球 比赛\n美食\t米饭 火锅\nspace: rocket\nzzzq，qqqz"
     )
     assert "36 got a category and 1 stayed unknown" in visitor.text()
+    assert "left out: 'qqqz', 'zzzq'" in visitor.text()
     tiles = visitor.follow("See the pages").all("//div[@class='tiles']//h2")
     assert sorted(tile.text_content() for tile in tiles) == ["space12", "体育12", "美食12"]
 
@@ -135,6 +138,31 @@ def test_a_run_is_previewed_applied_and_rolled_back(collection):
     visitor.open("/runs").press("Roll back")
     assert collection.page("food-10").predicted == ("food",)
     assert visitor.open(applied).all("//*[@id='stale']")
+
+
+def test_pages_that_stay_unknown_are_not_counted_as_classified(tmp_path):
+    collection = Collection(tmp_path / "c")
+    collection.add(
+        [own | {"labels": []} if "space" in own["id"] else own for own in pages(6, labelled=6)], jobs=1
+    )
+    visitor = Visitor(collection).open("/model").press("Train and reclassify")
+    assert "0 got a category and 6 stayed unknown" in visitor.text()
+    assert "0 others have a predicted category" in visitor.open("/model").text()
+    said = CliRunner().invoke(build_app(), ["reclassify", str(collection.path)]).output
+    assert "In a category: 0. Unknown: 6." in said
+    assert (
+        "6 predicted (6 as unknown)" in CliRunner().invoke(build_app(), ["info", str(collection.path)]).output
+    )
+
+
+def test_a_failed_training_is_marked_once_labels_are_added(tmp_path):
+    collection = unlabelled(tmp_path / "c", 3)
+    collection.categories(["qqqz", "zzzq"])
+    visitor = Visitor(collection).open("/model").press("Train and reclassify")
+    assert "No page has a label" in visitor.text() and not visitor.all("//*[@id='stale']")
+    collection.label("food", pages="food-1")
+    assert visitor.open(visitor.url).all("//*[@id='stale']")
+    assert "No page has a label" not in visitor.open("/model").text()
 
 
 def test_one_category_gets_a_next_step_that_works(tmp_path):
