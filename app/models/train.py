@@ -199,8 +199,8 @@ def train(
 ) -> Training:
     check_thresholds(min_confidence, precision)
     check_settings(settings)
-    embedder = chosen_embedder(store, settings, encoder, embedding_progress)
     catalog = store.catalog
+    embedder = chosen_embedder(store, settings, encoder, embedding_progress)
     # A candidate changes nothing that others use, so they need not wait while it trains.
     with nullcontext() if candidate else store.model_lock("train"):
         current = catalog.models.current_key
