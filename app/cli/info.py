@@ -34,7 +34,8 @@ def info(coll: o.Coll, scheme: o.Scheme = None, json: o.Json = False) -> None:
         f"{found.bytes / 1e6:,.1f} MB."
     )
     if model := found.model:
-        say(f"Model {model.model}: {model.method}, trained {model.created} UTC on {counted(model.pages)}.")
+        source = counted(model.pages) if model.pages else "names alone"
+        say(f"Model {model.model}: {model.method}, trained {model.created} UTC on {source}.")
         if model.held_out_accuracy is None:
             say("It has no held-out score. `pagekin review --random 50` draws pages to measure it on.")
         else:

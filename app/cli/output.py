@@ -46,8 +46,8 @@ def names(labels: Sequence[str]) -> str:
     return ", ".join(labels) or "unknown"
 
 
-def counted(count: int, noun: str = "page") -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def counted(count: int, noun: str = "page", plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def stored_counts(result: "Added") -> str:

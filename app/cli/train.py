@@ -80,9 +80,10 @@ def train(
         return emit(result)
     for line in result.learned:
         say(line)
-    labels = counted(len(result.classes), "label") + ", several a page" * result.several_labels
+    categories = counted(len(result.classes), "category", "categories")
+    categories += ", several a page" * result.several_labels
     source = counted(result.pages) if result.pages else "names alone"
-    say(f"Trained {result.method} on {source} with {labels}.")
+    say(f"Trained {result.method} on {source}, for {categories}.")
     if result.unlabelled:
         say(f"It also learned from {counted(result.unlabelled, 'unlabelled page')}.")
     if result.encoder:
@@ -158,8 +159,8 @@ def export_model(
         )
     if json:
         return emit(result)
-    labels = counted(len(result.categories), "label")
-    return say(f"Wrote model {result.model} to {result.path}: {labels}, {result.bytes / 1e6:,.1f} MB.")
+    categories = counted(len(result.categories), "category", "categories")
+    return say(f"Wrote model {result.model} to {result.path}: {categories}, {result.bytes / 1e6:,.1f} MB.")
 
 
 def _scores(scores: "Evaluation") -> str:

@@ -44,7 +44,7 @@ class Models:
         if row := self.db.execute(sql, key or self.current_key).fetchone():
             return StoredModel(row[0], Path(row[1]).name, orjson.loads(row[2]), row[3])
         raise NotFoundError(
-            f"{self.db.path.parent} has no model. Label some pages, then run `pagekin train`."
+            f"{self.db.path.parent} has no model. Name categories or label pages, then run `pagekin train`."
         )
 
     def add(self, file: str, report: Any, candidate: bool = False) -> int:
