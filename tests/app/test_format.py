@@ -10,7 +10,6 @@ import sys
 from collections import Counter
 from contextlib import closing
 from dataclasses import astuple
-from pathlib import Path
 
 import pytest
 
@@ -18,10 +17,8 @@ from pagekin import Collection, PagekinError
 from pagekin.indexer.catalog.database import FORMAT
 from support.operating import read_only, record
 from support.sites import serve, tree  # noqa: F401
+from support.stored_collection import DATA, SITE, state
 from support.topics import pagekin_json
-
-DATA = Path(__file__).parents[1] / "data"
-SITE = "http://site.test:8003"
 
 
 def unpacked(name, tmp_path):
@@ -56,6 +53,18 @@ def assert_whole(folder):
         assert [[run.run, run.model, run.pages, run.state] for run in collection.runs()] == before["runs"]
         assert collection.check().ok
     return before
+
+
+def test_this_format_has_a_stored_collection():
+    assert (DATA / f"format-{FORMAT}.zip").exists()
+
+
+def test_format_2_opens_whole(tmp_path):
+    with Collection(unpacked("format-2", tmp_path)) as collection:
+        assert state(collection) == json.loads((collection.path / "answers.json").read_text())
+        assert collection.check().ok
+        assert collection.add({"url": "http://site0.example/540", "text": "arrives later"}).added == 1
+        assert collection.page("http://site0.example/540").labels == ("space",)
 
 
 def test_format_1_opens_whole(tmp_path):
@@ -152,13 +161,14 @@ def test_a_migration_on_a_full_disk_leaves_format_1(in_use, most_bytes):
     assert_whole(in_use)
 
 
-def test_a_migrated_catalog_has_the_tables_of_a_new_one(in_use, tmp_path):
+@pytest.mark.parametrize("name", ["format-1-in-use", "format-2"])
+def test_an_opened_catalog_has_the_tables_of_a_new_one(name, tmp_path):
     def tables(collection):
         return set(collection.store.catalog.db.execute("SELECT type, name, sql FROM sqlite_schema"))
 
     new = Collection(tmp_path / "new")
     new.add([])
-    assert tables(Collection(in_use)) == tables(new)
+    assert tables(Collection(unpacked(name, tmp_path))) == tables(new)
 
 
 def test_the_meta_of_format_1_can_be_counted(tmp_path):
