@@ -2,7 +2,7 @@
 
 One page in ten has its label. The server runs in its own process, and is warm. A screen's time is the
 median of five requests, each with another query or page where it takes one. A step in the queue is the
-saving of a label and the loading of the next page, a tenth of a second after the step before.
+saving of a label and the loading of the next page, half a second after the step before.
 """
 
 import lzma
@@ -75,7 +75,7 @@ def measure(collection: Collection) -> Iterator[Row]:
 def _step(connection: HTTPConnection) -> float:
     page = lxml.html.fromstring(_settled(connection, "/review"))
     form = dict(page.get_element_by_id("chooser").form_values()) | {"label": page.xpath("//button/@value")[0]}
-    time.sleep(0.1)
+    time.sleep(0.5)
     return seconds(lambda: _settled(connection, _ask(connection, "/label", urlencode(form))))
 
 

@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from pagekin.collection import Collection
-from pagekin.core.schemes import DEFAULT_SCHEME
+from pagekin.core.schemes import DEFAULT_SCHEME, scheme_name
 from pagekin.web.templating import LANGUAGES, environment, link
 
 _LANGUAGE_COOKIE, _YEAR = "pagekin_language", 365 * 24 * 3600
@@ -27,7 +27,7 @@ def _shown(request: Request) -> Collection:
 
 
 def scheme_of(request: Request) -> str:
-    return request.query_params.get("scheme", "").lower() or DEFAULT_SCHEME
+    return scheme_name(request.query_params.get("scheme") or DEFAULT_SCHEME)
 
 
 Served = Annotated[Collection, Depends(_collection)]
@@ -77,7 +77,7 @@ def render(request: Request, template: str, **values: Any) -> Response:
         "back": given.get("back", ""),
         "adding": "add" in given,
         "done": None if is_failure else _just_done(_shown(request), given),
-        "scheme": scheme_of(request),
+        "scheme": "" if is_failure else scheme_of(request),
         "schemes": [] if is_failure else state.collection.schemes(),
         "running": None if is_failure else next((job for job in state.jobs.all() if job.running), None),
         "read_only": access.read_only,

@@ -41,7 +41,6 @@ def preview(request: Request, collection: Shown, asked: Annotated[Search, Query(
         "label_many.html",
         asked=asked,
         found=found,
-        hits=titled(collection, found.hits),
         step=_PREVIEWED,
         has_more=asked.offset + _PREVIEWED < min(found.total, MOST_OFFSET + 1),
         categories=collection.categories(),

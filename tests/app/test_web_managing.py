@@ -106,7 +106,8 @@ def test_a_second_scheme_has_its_own_screens_and_one_alone_is_never_named(collec
     assert collection.page(page_id, scheme="kind").labels == ("short",)
     assert "short" not in collection.info().categories
     assert visitor.open("/search?facet=kind%3Dshort").text("//h1") == "1 page"
-    visitor.settle("kind")
+    assert visitor.open("/?scheme=+KIND").all("//a[@aria-current]/text()") == ["kind"]
+    visitor.open("/?scheme=no+such?", 400).open("/?scheme=other", 404)
 
 
 def test_the_button_keeps_the_settings_and_shows_them(collection):
