@@ -49,7 +49,8 @@ class Job(JobStatus):
         self._over = threading.Event()
 
     def status(self) -> JobStatus:
-        return JobStatus(**{field.name: getattr(self, field.name) for field in fields(self)})
+        now = copy.copy(self)  # the work goes on in another thread
+        return JobStatus(**{field.name: getattr(now, field.name) for field in fields(now)})
 
     def begin(self, step: str) -> None:
         self.step = step

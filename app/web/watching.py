@@ -1,5 +1,6 @@
 """Starts the screens' long work as jobs, and shows how one is going and how it ended."""
 
+import copy
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -37,7 +38,7 @@ def start_training(request: Request) -> Response:
 
 @router.get("/job")
 def job(request: Request, collection: Shown, id: str) -> Response:
-    found = request.app.state.jobs.get(id)
+    found = copy.copy(request.app.state.jobs.get(id))  # the job may end while the screen is made
     result = found.result
     run = result if isinstance(result, Run) else None
     health = collection.health()

@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+import threading
 import time
 from pathlib import Path
 
@@ -43,6 +44,21 @@ def test_from_a_url_to_a_classified_site(empty, serve):  # noqa: F811
     assert "left out: 'qqqz', 'zzzq'" in visitor.text()
     tiles = visitor.follow("See the pages").all("//div[@class='tiles']//h2")
     assert sorted(tile.text_content() for tile in tiles) == ["space12", "体育12", "美食12"]
+
+
+def test_a_job_that_ends_while_its_screen_is_made_shows_its_result(collection, monkeypatch):
+    visitor, go, health = Visitor(collection), threading.Event(), Collection.health
+    job = visitor.app.state.jobs.start(
+        "reclassify", collection, lambda own, _: go.wait() and own.reclassify()
+    )
+
+    def after_the_job(self, **options):
+        go.set()
+        job.wait()
+        return health(self, **options)
+
+    monkeypatch.setattr(Collection, "health", after_the_job)
+    assert "got a category" in visitor.open(f"/job?id={job.id}").text()
 
 
 def test_a_crawl_can_be_stopped_and_keeps_its_pages(empty, serve):  # noqa: F811
