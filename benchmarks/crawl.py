@@ -157,7 +157,7 @@ def _first_records(path: Path) -> list[Record]:
 
 
 def _urls(collection: Collection) -> list[str]:
-    return [url for _, url in collection.store.catalog.pages.urls()]
+    return [url for _, url, _ in sorted(collection.store.catalog.pages.addresses(0)) if url]
 
 
 def _python(*arguments: object) -> str:

@@ -34,7 +34,8 @@ def site(serve, crawler):
 
 
 def topics_by_key(crawler):
-    return {key: TOPICS[int(url.rpartition("/")[2]) % 4] for key, url in crawler.store.catalog.pages.urls()}
+    stored = crawler.store.catalog.pages.addresses(0)
+    return {key: TOPICS[int(url.rpartition("/")[2]) % 4] for key, url, _ in stored if url}
 
 
 def test_each_new_page_gets_its_prediction(site, crawler):
