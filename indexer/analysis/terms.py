@@ -1,6 +1,6 @@
 """Fields, and the 64-bit keys that stand for terms in segments and models."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 
 import numpy as np
@@ -29,8 +29,12 @@ def term_key(term: str, field: int = 0) -> int:
 
 
 def term_keys(terms: Sequence[str], field: int = 0) -> np.ndarray:
-    hashes = np.fromiter(map(xxh3_64_intdigest, map(str.encode, terms)), np.uint64, len(terms))
-    return hashes & np.uint64(_HASH_MASK) | np.uint64(field << FIELD_SHIFT)
+    return encoded_keys(map(str.encode, terms), len(terms)) | np.uint64(field << FIELD_SHIFT)
+
+
+def encoded_keys(terms: Iterable[bytes], count: int) -> np.ndarray:
+    """The text field's keys for terms in UTF-8."""
+    return np.fromiter(map(xxh3_64_intdigest, terms), np.uint64, count) & np.uint64(_HASH_MASK)
 
 
 def fields_of(keys: np.ndarray) -> np.ndarray:
