@@ -2,6 +2,7 @@
 
 import re
 
+from pagekin.core.errors import InputError
 from pagekin.corpora.columns import named_columns, table_columns
 from pagekin.corpora.readers.delimited import DELIMITERS
 from pagekin.corpora.readers.lines import FASTTEXT_PREFIX, first_lines, label_side
@@ -27,6 +28,8 @@ _HTML = re.compile(r"\s*<(?:!doctype html|!--|\?xml|[a-z][a-z0-9]*[\s/>])", re.I
 _HTML_AFTER_A_PREAMBLE = re.compile(r"<(?:html|head|body|title)[\s>]", re.IGNORECASE)
 _JSON = re.compile(r'\s*(?:\{\s*"|\[\s*(?:\{|"[^\n]*"\s*[,\]]))')
 _WHOLE_OBJECT_LINE = re.compile(r"^\{.*\}[ \t,]*$", re.MULTILINE)
+# A line that starts or ends with a short cell, as a label is. Prose has a space after its commas, or wide ones.
+_ROWS = re.compile(r'^"?[\w/.-]{1,24}"?[,;|]\S'), re.compile(r'[,;|]"?[\w/-]{1,24}"?$')
 _CONTROL = re.compile(r"[\0-\x08\ufffd]")
 
 
@@ -87,8 +90,14 @@ def _format_of_text(source: Source, by_name: str | None) -> str:
         return "text"
     if label_side(lines) is not None:
         return "labelled-lines"
-    is_table = len(lines) > 1 and all("\t" in line.strip() for line in lines) and not source.route
-    return "tsv" if is_table else "text"
+    if len(lines) > 1 and all("\t" in line.strip() for line in lines) and not source.route:
+        return "tsv"
+    if len(lines) > 1 and any(sum(map(bool, map(row.search, lines))) > 0.8 * len(lines) for row in _ROWS):
+        raise InputError(
+            "It may be one page, or a table without headings. For a page give --format text. For a table "
+            "give --format csv and the numbers of its columns, as in --label-column 1 --text-column 2."
+        )
+    return "text"
 
 
 def _kind_of_json(opening: str, suffix: str) -> str:

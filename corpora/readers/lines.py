@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 
 from pagekin.core.errors import InputError
 from pagekin.core.urls import is_url
@@ -22,6 +22,7 @@ _COMMA = re.compile(r"([,，;；])")
 _URL_SIGN = re.compile(
     r"[.=?&%]"
 )  # what follows a comma inside a URL nearly always holds one, or is a number
+_TITLE = re.compile(r"(?:[^\t,;./]|[,;.](?= |$))+")  # neither an address nor an id with a label
 _ENDS_IN_URL = re.compile(r"([^,，;；:]+)[,，;；]\s*(https?://.*)")
 
 
@@ -57,12 +58,13 @@ def line_tables(source: Source) -> list[Table]:
 
 
 def reference_tables(source: Source) -> list[Table]:
-    """An id or URL, then its labels if it has any. `#` starts a comment line."""
+    """An id or URL, then its labels if it has any. `#` starts a comment line, and URLs may have a title."""
     sample = [line for line in first_lines(source) if not line.startswith("#")]
+    titles = set(takewhile(_TITLE.fullmatch, map(str.strip, sample))) if any(map(is_url, sample)) else ()
     has_commas = sum(map(bool, map(_at_commas, sample))) * 2 > len(sample)
 
     def cells(line: str) -> list[str]:
-        if line.lstrip().startswith("#"):
+        if line.lstrip().startswith("#") or line.strip() in titles:
             return []
         if "\t" in line:
             found = line.split("\t")

@@ -10,8 +10,10 @@ _ENCODINGS = (
     *("gb18030", "big5hkscs", "cp932", "cp949", "cp1252"),
 )
 _BLOCK_BYTES, _FIRST_BLOCKS = 16, 4
-_BLOCKS = 26  # enough to tell by; one damaged byte in the sample rules out the true encoding
-_NOT_WESTERN = re.compile(rb"(?:([\x80-\xff])(?!\1)){5}")  # five accented letters or signs in a row
+_BLOCKS = 26  # enough to tell by, and few enough that damage among them is rare
+_ASCII = bytes(range(128))
+_DAMAGED_SHARE = 0.25  # of the bytes beyond ASCII; far more of any other encoding's are invalid as UTF-8
+_CLUSTER = re.compile(rb"(?:([\x80-\xff])(?!\1)){3,}")  # Western accents and signs stand alone or in pairs
 
 
 def decode_response(body: bytes, content_type: str) -> tuple[str, str]:
@@ -32,8 +34,17 @@ def encoding_of(body: bytes) -> str:
     """The name of the codec that reads a file, or its first part. Raises InputError if none fits."""
     import chardet
 
-    found = chardet.detect(_sample(body), include_encodings=_ENCODINGS, compat_names=False)["encoding"]
-    if found == "cp1252" and b"\0" not in body and _NOT_WESTERN.search(body):
+    sample = _sample(body)
+    beyond_ascii, mended = sample.translate(None, _ASCII), sample.decode("utf-8", "ignore").encode()
+    # One damaged byte makes chardet rule out the true encoding, and settle for one that takes any bytes.
+    if len(sample) - len(mended) <= _DAMAGED_SHARE * len(beyond_ascii):
+        sample = mended
+    found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    if (
+        found == "cp1252"
+        and b"\0" not in body
+        and 2 * len(_CLUSTER.sub(b"", sample).translate(None, _ASCII)) < len(beyond_ascii)
+    ):
         raise InputError("Its encoding cannot be told. Save it as UTF-8, or name it with --encoding.")
     return found or "utf-8"
 

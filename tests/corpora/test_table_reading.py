@@ -273,3 +273,37 @@ def test_a_strict_workbook_is_a_failure_that_names_the_cause(tmp_path):
     )
     records, [skip] = read(tmp_path / "a.xlsx", content)
     assert not records and skip.failed and "Strict" in skip.reason
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        TABBED.replace("\t", ","),
+        "sports,We won, and went home.\nmoney,Banks fell.\n",
+        '"We won, and went home.";sports\r\nBanks fell.;money\r\n',
+    ],
+)
+def test_a_text_file_that_may_be_a_table_is_not_taken_for_one_page(tmp_path, content):
+    records, [skip] = read(tmp_path / "a.txt", content)
+    assert not records and "--format text" in skip.reason and "--text-column" in skip.reason
+    assert len(read(tmp_path / "a.txt", content, format="text")[0]) == 1
+    assert len(read(tmp_path / "a.txt", content, format="csv", label_column="1", text_column="2")[0]) == 2
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "昨天，主队赢得了比赛。\n赛后，教练很高兴。\n",
+        "First, we won.\nThen, we went home.\n",
+        "床前明月光，疑是地上霜\n举头望明月，低头思故乡\n",
+    ],
+)
+def test_prose_with_commas_is_one_page(tmp_path, content):
+    records, skips = read(tmp_path / "a.txt", content)
+    assert len(records) == 1 and not skips
+
+
+def test_a_title_above_urls_is_passed_over_and_an_id_or_address_is_not(tmp_path):
+    content = "Pages to read, by date\n三月的网址：\n\nx7,news\na.test/1\nhttp://a.test/2,news\n"
+    records, _ = read(tmp_path / "a.txt", content, require_text=False)
+    assert [record.page.id for record in records] == ["x7", "a.test/1", "http://a.test/2"]

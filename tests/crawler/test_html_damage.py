@@ -35,13 +35,23 @@ def test_one_bad_byte_costs_one_character(content_type, encoding):
     "body",
     [
         b"\xff" + SIMPLIFIED.encode("gbk") + b"\xff",
-        b"\xff" + SIMPLIFIED.encode(),
+        "1,the market rose,股市\n2,the team won,体育\n".encode("gbk").replace(b"\xb9", b"\xff"),
         "Погода на завтра будет ясной, и ветра не ждут".encode("cp1251"),
     ],
 )
 def test_a_file_that_no_encoding_fits_is_refused_and_not_garbled(body):
     with pytest.raises(InputError, match="--encoding"):
         parse_html(b"<p>" + body)
+
+
+@pytest.mark.parametrize("text", [SIMPLIFIED, "明天的天气预报", "Müller’s café isn’t open – “sorry”"])
+def test_an_early_bad_byte_does_not_garble_utf8(text):
+    assert decode_file(b"\xe9 " + text.encode())[0] == f"\ufffd {text}"
+
+
+@pytest.mark.parametrize("text", ["ação", "A informação não está disponível", "« déjà » – l’été", "Größe"])
+def test_western_text_is_not_refused(text):
+    assert decode_file(text.encode("cp1252"))[0] == text
 
 
 def test_a_file_saved_as_utf8_is_read_so_whatever_its_meta_says():
