@@ -9,6 +9,9 @@ from pagekin.classifier.evaluation.metrics import wilson_interval
 from pagekin.core.errors import InputError, UsageError
 
 _Z = 1.96  # the bound is the lower end of a 95% interval
+# Held-out pages have relatives in the collection, such as the rest of their thread, which later pages lack.
+# So the precision seen must pass the promise by this share of the errors that it allows, up to a limit.
+_DRIFT_SHARE, _MOST_DRIFT = 0.4, 0.02
 
 
 class Evidence(NamedTuple):
@@ -36,7 +39,7 @@ def threshold_for(evidence: Evidence, precision: float, remedy: str) -> float:
         weights = weights * weights.sum() / (weights @ weights)
     ends = (np.diff(confidences, append=-1) != 0) & (confidences > 0)
     kept, hits = np.cumsum(weights)[ends], np.cumsum(weights * right)[ends]
-    bounds = wilson_interval(hits, kept, _Z)[0]
+    bounds = np.minimum(wilson_interval(hits, kept, _Z)[0], hits / np.maximum(kept, 1e-9) - _drift(precision))
     if len(reached := np.flatnonzero(bounds >= precision)):
         return float(confidences[ends][reached[-1]])
     shown = f"The {len(order):,} that can be checked show only {bounds.max(initial=0):.0%}. " * bool(
@@ -48,11 +51,15 @@ def threshold_for(evidence: Evidence, precision: float, remedy: str) -> float:
     )
 
 
+def _drift(precision: float) -> float:
+    return min(_DRIFT_SHARE * (1 - precision), _MOST_DRIFT)
+
+
 def _more_needed(hits: np.ndarray, kept: np.ndarray, pages: int, precision: float) -> int:
     """How many more pages would lift the bound, if the precision that was seen is the true one."""
     if_all_right = _Z**2 * precision / (1 - precision)
     seen = hits / np.maximum(kept, 1e-9)
-    over = seen > precision
+    over = seen > precision + _drift(precision)
     growth = _Z**2 * precision * (1 - precision) / (seen[over] - precision) ** 2 / kept[over]
     # Where little or nothing reaches it, the model itself must improve, and four times the labels is a guess.
     needed = max(pages * growth.min(initial=4), if_all_right) - pages

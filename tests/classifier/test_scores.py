@@ -36,6 +36,11 @@ def test_the_threshold_is_the_lowest_whose_lower_bound_reaches_the_precision():
     assert wilson_interval(100, 104)[0] > 0.9 > wilson_interval(100, 105)[0]
 
 
+def test_many_labels_still_leave_a_margin_for_later_pages():
+    pages = evidence([1] * 97_000 + [0] * 10_000)
+    assert (pages.confidences >= threshold_for(pages, 0.95, "")).sum() == pytest.approx(100_000, abs=1)
+
+
 def test_too_few_pages_are_refused_with_a_number_that_is_then_enough():
     with pytest.raises(InputError, match="About 60 more are needed: label"):
         threshold_for(evidence([1] * 20), 0.95, "label")
