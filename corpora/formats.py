@@ -28,7 +28,7 @@ _HTML = re.compile(r"\s*<(?:!doctype html|!--|\?xml|[a-z][a-z0-9]*[\s/>])", re.I
 _HTML_AFTER_A_PREAMBLE = re.compile(r"<(?:html|head|body|title)[\s>]", re.IGNORECASE)
 _JSON = re.compile(r'\s*(?:\{\s*"|\[\s*(?:\{|"[^\n]*"\s*[,\]]))')
 _WHOLE_OBJECT_LINE = re.compile(r"^\{.*\}[ \t,]*$", re.MULTILINE)
-# A line that starts or ends with a short cell, as a label is. Prose has a space after its commas, or wide ones.
+# A line that starts or ends with a cell as short as a label. Prose has wide commas, or a space after each.
 _ROWS = re.compile(r'^"?[\w/.-]{1,24}"?[,;|]\S'), re.compile(r'[,;|]"?[\w/-]{1,24}"?$')
 _CONTROL = re.compile(r"[\0-\x08\ufffd]")
 
