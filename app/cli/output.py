@@ -106,34 +106,49 @@ class Skips:
 
 @contextmanager
 def progress(job: str, unit: str = "pages") -> Iterator[Callable[..., None]]:
-    """A live line on a terminal, and a line now and then in a log. It also shows the library's notices."""
+    """A progress bar on a terminal, and a line now and then in a log. It also shows the library's notices."""
     import logging
 
     class Notices(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
             note(record.getMessage())
 
-    logger, shown, live = logging.getLogger("pagekin"), time.monotonic(), None
+    logger, shown, bar = logging.getLogger("pagekin"), time.monotonic(), None
     logger.setLevel(logging.INFO)
     logger.handlers = [Notices()]
 
     def report(done: int, total: int | None, job: str = job, unit: str = unit) -> None:
-        nonlocal shown, live
+        nonlocal shown, bar
         if time.monotonic() - shown < (0.2 if on_terminal else _QUIET_SECONDS):
             return
         shown, text = time.monotonic(), f"{job}: {done:,}{f' of {total:,}' if total else ''} {unit}"
         if not on_terminal:
             note(text)
             return
-        if live is None:
-            from rich.console import Console
-
-            live = stack.enter_context(Console(stderr=True).status(text))
-        live.update(text)
+        if bar is None:
+            bar = stack.enter_context(_bar())
+        bar(text, done, total)
 
     on_terminal = sys.stderr.isatty()
     with ExitStack() as stack:
         yield report
+
+
+@contextmanager
+def _bar() -> Iterator[Callable[[str, int, int | None], None]]:
+    """Without a total, it only shows that work goes on."""
+    from rich.console import Console
+    from rich.live import Live
+    from rich.progress_bar import ProgressBar
+    from rich.table import Table
+
+    def show(text: str, done: int, total: int | None) -> None:
+        line = Table.grid(padding=(0, 1))
+        line.add_row(ProgressBar(total or None, done, width=30), text)
+        live.update(line)
+
+    with Live(console=Console(stderr=True), transient=True, redirect_stdout=False) as live:
+        yield show
 
 
 def accuracy(share: float, interval: tuple[float, float] | None) -> str:
