@@ -1,4 +1,4 @@
-"""`train --encoder`, by the protocol of few_labels.py, beside the model without it and the encoder alone.
+"""`train --encoder`, on the rows and draws of few_labels.py, which so gives the scores without it.
 
 The encoder alone reads the same text through the same code. With labels it is a logistic regression on its
 vectors, with the best of three values of C on the test pages. With names it takes the nearest name, centred
@@ -9,59 +9,43 @@ The English names of sogou and headlines are the sets' own labels, with `it` spe
 """
 
 from collections.abc import Iterator
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
-import orjson
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks import datasets
-from benchmarks.drawing import TestPages, draw, first_labels, unlabelled, with_labels
-from benchmarks.few_labels import DRAWS, PAGES, SETS
+from benchmarks import few_labels
+from benchmarks.drawing import first_labels, unlabelled
 from benchmarks.report import Row
 from pagekin import Collection
 from pagekin.classifier.teaching.space import unit_rows
 from pagekin.models.embedding import page_text
-from pagekin.models.encoder import Encoder, named_encoder
+from pagekin.models.encoder import named_encoder
 
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 PEER_PAGES = 1000
-ROWS = ((True, 0), (False, 3), (True, 3), (False, 10), (False, 100))  # whether names are declared; labels
-TARGETS = {("headlines", True, 0): "47", ("headlines", False, 3): "43", ("headlines", False, 10): "55"}
+TARGETS = {"headlines, names": "47", "headlines, 3 a class": "43", "headlines, 10 a class": "55"}
+_loaded = cache(named_encoder)
 
 
-class Experiment:
-    def __init__(self, pages: list[dict], test: list[dict], encoder: Encoder) -> None:
-        self.pages, self.labels, self.encoder = pages, first_labels(pages), encoder
-        self.collection, self.test = unlabelled(pages), TestPages(test)
-        self.truth = self.test.labels
-        self.plain = unlabelled(pages)  # a second collection, since dropping an encoder drops its vectors
-        self.test_vectors = encoder.encode(texts_of(unlabelled(test[:PEER_PAGES]), test[:PEER_PAGES]))
+class Experiment(few_labels.Experiment):
+    ENCODER = ENCODER
+    PEERS = ("on the peer's pages", "the encoder alone")
 
-    def row(self, names: dict[str, str], size: int, draws: int) -> str:
-        scores = [self._scores(names, draw(self.labels, size, seed)) for seed in range(draws if size else 1)]
-        taught, without, on_part, alone = 100 * np.mean(scores, axis=0)
-        return f"{taught:.1f} (without it {without:.1f}; {on_part:.1f} against {alone:.1f} for it alone)"
+    def __init__(self, pages: list[dict], test: list[dict], names: dict[str, str]) -> None:
+        super().__init__(pages, test, names)
+        self.peer_pages = test[:PEER_PAGES]
 
-    def _scores(self, names: dict[str, str], rows: np.ndarray) -> tuple[float, ...]:
-        right = []
-        spelled = {label: f"class {n}" for n, label in enumerate(np.unique(self.labels))} | names
-        self.test.labels = np.array([spelled[label] for label in self.truth])
-        labelled = [self.pages[row] | {"labels": [spelled[self.labels[row]]]} for row in rows]
-        for collection, encoder in ((self.collection, ENCODER), (self.plain, None)):
-            if names:
-                collection.categories(list(names.values()))
-            with with_labels(collection, labelled):
-                collection.train(encoder=encoder)
-                right.append(self.test.right(collection))
-            if names:
-                collection.remove_categories(list(names.values()))
-        return right[0].mean(), right[1].mean(), right[0][:PEER_PAGES].mean(), self._alone(names, rows)
+    @cached_property
+    def test_vectors(self) -> np.ndarray:
+        return _loaded(ENCODER).encode(texts_of(unlabelled(self.peer_pages), self.peer_pages))
 
-    def _alone(self, names: dict[str, str], rows: np.ndarray) -> float:
-        texts = [*texts_of(self.collection, [self.pages[row] for row in rows]), *names.values()]
-        known, labels = self.encoder.encode(texts), np.array([*self.labels[rows], *names])
-        test, truth = self.test_vectors, self.truth[:PEER_PAGES]
+    def scores(self, right: np.ndarray, rows: np.ndarray, by_name: bool = False) -> tuple[float, ...]:
+        names = self.names if by_name else []
+        texts = [*texts_of(self.collection, [self.pages[row] for row in rows]), *names]
+        known, labels = _loaded(ENCODER).encode(texts), np.array([*self.labels[rows], *names])
+        test, truth = self.test_vectors, self.test.labels[:PEER_PAGES]
         if len(rows):
             answers = [
                 LogisticRegression(C=c, max_iter=500).fit(known, labels).predict(test) for c in (1, 10, 100)
@@ -69,7 +53,7 @@ class Experiment:
         else:
             centred = (test - test.mean(axis=0)) @ unit_rows(known - known.mean(axis=0)).T
             answers = [labels[likeness.argmax(axis=1)] for likeness in (test @ known.T, centred)]
-        return max(float(np.mean(own == truth)) for own in answers)
+        return right.mean(), right[:PEER_PAGES].mean(), max(np.mean(own == truth) for own in answers)
 
 
 def texts_of(collection: Collection, pages: list[dict]) -> list[str]:
@@ -78,16 +62,17 @@ def texts_of(collection: Collection, pages: list[dict]) -> list[str]:
     return [page_text(stored[keys[page["id"]]]) for page in pages]
 
 
+def english_names(data: Path, name: str) -> Row:
+    pages, test = few_labels.halves(data, name)
+    names = {label: label for label in first_labels(pages).tolist()} | {"it": "internet technology"}
+    experiment = Experiment(pages, test, names)
+    measured = experiment.beside_peers([experiment.drawn(0, True, 0)])
+    without = few_labels.Experiment(pages, test, names).right(np.empty(0, int), by_name=True)
+    return Row(f"{name}, English names", f"{measured}; without it {100 * without.mean():.1f}")
+
+
 def run(data: Path) -> Iterator[Row]:
-    all_names, encoder = orjson.loads((data / "names.json").read_bytes()), named_encoder(ENCODER)
-    for name in SETS:
-        halves = datasets.pages(data, name, "train")[:PAGES], datasets.pages(data, name, "test")
-        experiment, names = Experiment(*halves, encoder), all_names.get(name, {})
-        for by_name, size in ROWS:
-            if names or not by_name:
-                given = " and ".join(["names"] * by_name + [f"{size} a class"] * bool(size))
-                target = TARGETS.get((name, by_name, size), "within 0.5 of without")
-                yield Row(f"{name}, {given}", experiment.row(names if by_name else {}, size, DRAWS), target)
-        if name in ("sogou", "headlines"):
-            english = {label: "internet technology" if label == "it" else label for label in names}
-            yield Row(f"{name}, English names", experiment.row(english, 0, 1))
+    for row in few_labels.run(data, Experiment):
+        yield row._replace(target=TARGETS.get(row.work, "within 0.5 of few_labels"))
+    for name in ("sogou", "headlines"):
+        yield english_names(data, name)

@@ -11,6 +11,7 @@ halves. For the small class, each of sogou's classes in turn has 3 labelled page
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -43,12 +44,20 @@ REVIEW_TARGETS = (85, 46, 79, 65)
 
 
 class Experiment:
+    """Each trial gives pagekin's accuracy, and then those that `PEERS` names."""
+
+    ENCODER: str | None = None
+    PEERS = ("self-training", "spreading")
+
     def __init__(self, pages: list[dict], test: list[dict], names: dict[str, str]) -> None:
         self.classes = np.unique(first_labels(pages)).tolist()
         self.names = [names.get(label, f"class {number}") for number, label in enumerate(self.classes)]
         self.pages, self.test = self._renamed(pages), TestPages(self._renamed(test))
         self.labels, self.collection = first_labels(self.pages), unlabelled(pages)
-        self.peers = SemiSupervisedPeers(counts_of(self.collection, pages), self.test.counts, self.names)
+
+    @cached_property
+    def peers(self) -> SemiSupervisedPeers:
+        return SemiSupervisedPeers(counts_of(self.collection, self.pages), self.test.counts, self.names)
 
     def _renamed(self, pages: list[dict]) -> list[dict]:
         return [page | {"labels": [self.names[self.classes.index(page["labels"][0])]]} for page in pages]
@@ -58,21 +67,21 @@ class Experiment:
         if by_name:
             self.collection.categories(self.names)
         with with_labels(self.collection, [self.pages[row] for row in rows]):
-            self.collection.train()
+            self.collection.train(encoder=self.ENCODER)
             right = self.test.right(self.collection)
         if by_name:
             self.collection.remove_categories(self.names)
         return right
 
-    def peer_accuracies(self, rows: np.ndarray, by_name: bool = False) -> tuple[float, float]:
+    def scores(self, right: np.ndarray, rows: np.ndarray, by_name: bool = False) -> tuple[float, ...]:
         given = np.full(len(self.pages), -1)
         given[rows] = [self.names.index(label) for label in self.labels[rows]]
         truth = np.array([self.names.index(label) for label in self.test.labels])
-        return self.peers.accuracies(given, truth, by_name)
+        return right.mean(), *self.peers.accuracies(given, truth, by_name)
 
     def drawn(self, size: int, by_name: bool, seed: int) -> tuple[float, ...]:
         rows = draw(self.labels, size, seed)
-        return self.right(rows, by_name).mean(), *self.peer_accuracies(rows, by_name)
+        return self.scores(self.right(rows, by_name), rows, by_name)
 
     def reviewed(self, seed: int) -> tuple[float, ...]:
         places, rows = {page["id"]: row for row, page in enumerate(self.pages)}, []
@@ -81,34 +90,39 @@ class Experiment:
             for _ in range(REVIEW_ROUNDS):
                 chosen = [places[item.id] for item in collection.review(2 * len(self.names)).to_label]
                 give_labels(collection, [self.pages[row] for row in chosen])
-                collection.train()
+                collection.train(encoder=self.ENCODER)
                 rows += chosen
-            return self.test.right(collection).mean(), *self.peer_accuracies(np.array(rows))
+            return self.scores(self.test.right(collection), np.array(rows))
+
+    def beside_peers(self, trials: list[tuple[float, ...]]) -> str:
+        ours, *others = 100 * np.mean(trials, axis=0)
+        peers = ", ".join(f"{peer} {score:.1f}" for peer, score in zip(self.PEERS, others, strict=True))
+        return f"{ours:.1f} ({peers})"
 
 
-def run(data: Path) -> Iterator[Row]:
+def halves(data: Path, name: str) -> tuple[list[dict], list[dict]]:
+    return datasets.pages(data, name, "train")[:PAGES], datasets.pages(data, name, "test")
+
+
+def run(data: Path, kind: type[Experiment] = Experiment) -> Iterator[Row]:
     names = orjson.loads((data / "names.json").read_bytes())
     for column, name in enumerate(SETS):
-        halves = datasets.pages(data, name, "train")[:PAGES], datasets.pages(data, name, "test")
-        experiment = Experiment(*halves, names.get(name, {}))
+        experiment = kind(*halves(data, name), names.get(name, {}))
         for (by_name, size), targets in TARGETS.items():
             if targets[column]:
-                scores = [experiment.drawn(size, by_name, seed) for seed in range(DRAWS if size else 1)]
+                trials = [experiment.drawn(size, by_name, seed) for seed in range(DRAWS if size else 1)]
                 given = " and ".join(["names"] * by_name + [f"{size} a class"] * bool(size))
-                yield Row(f"{name}, {given}", _beside_peers(scores), str(targets[column]))
-        scores = [experiment.reviewed(seed) for seed in range(DRAWS)]
-        yield Row(f"{name}, chosen by `review`", _beside_peers(scores), str(REVIEW_TARGETS[column]))
+                yield Row(f"{name}, {given}", experiment.beside_peers(trials), str(targets[column]))
+        trials = [experiment.reviewed(seed) for seed in range(DRAWS)]
+        yield Row(f"{name}, chosen by `review`", experiment.beside_peers(trials), str(REVIEW_TARGETS[column]))
         if name == "sogou":
             yield Row("sogou, recall of a class of 3 beside 200", _small_class_recall(experiment), "60")
         if name in ("sogou", "20ng"):
-            ours, alone, *peers = np.mean([_thinned(*halves, seed) for seed in range(DRAWS)], axis=0)
-            measured = f"{_beside_peers([(ours, *peers)])}; no pool {100 * alone:.1f}"
+            alone, trials = zip(
+                *(_thinned(kind, *halves(data, name), seed) for seed in range(DRAWS)), strict=True
+            )
+            measured = f"{experiment.beside_peers(trials)}; no pool {100 * np.mean(alone):.1f}"
             yield Row(f"{name} by Zipf's law, 10 a class", measured, "5 over no pool")
-
-
-def _beside_peers(scores: list[tuple[float, ...]]) -> str:
-    ours, self_training, spreading = 100 * np.mean(scores, axis=0)
-    return f"{ours:.1f} (self-training {self_training:.1f}, spreading {spreading:.1f})"
 
 
 def _small_class_recall(experiment: Experiment) -> str:
@@ -121,13 +135,14 @@ def _small_class_recall(experiment: Experiment) -> str:
     return f"{np.mean(recalls):.1f} (from {min(recalls):.0f} to {max(recalls):.0f})"
 
 
-def _thinned(pages: list[dict], test: list[dict], seed: int) -> tuple[float, ...]:
+def _thinned(kind: type[Experiment], pages: list[dict], test: list[dict], seed: int) -> tuple[float, tuple]:
+    """The accuracy with no pool, and the trial."""
     random, classes = np.random.default_rng(seed), np.unique(first_labels(pages))
     ranks = dict(zip(classes.tolist(), random.permutation(len(classes)) + 1, strict=True))
     kept = (
         [page for page in half if random.random() * ranks[page["labels"][0]] < 1] for half in (pages, test)
     )
-    experiment = Experiment(*kept, {})
+    experiment = kind(*kept, {})
     rows = draw(experiment.labels, 10, seed)
     alone = experiment.test.right(without_pool([experiment.pages[row] for row in rows]))
-    return experiment.right(rows).mean(), alone.mean(), *experiment.peer_accuracies(rows)
+    return alone.mean(), experiment.drawn(10, False, seed)
