@@ -1,5 +1,6 @@
 """One SQLite connection a thread, which never crosses a fork and also works in a read-only folder."""
 
+import gc
 import os
 import sqlite3
 import threading
@@ -80,6 +81,8 @@ def _before_fork() -> None:
     for pool in list(_pools):
         if (connection := pool.current()) and not connection.in_transaction:
             pool.close()
+    if _open:  # a connection refers to itself, so that of a finished thread is closed only when collected
+        gc.collect()
     _crossing[:] = _open
 
 

@@ -156,6 +156,20 @@ def test_a_forked_child_stores_its_labels_or_fails(tmp_path, open_in_a_thread):
     )
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*multi-threaded")
+def test_a_thread_that_has_ended_does_not_stop_a_forked_child(tmp_path):
+    context = multiprocessing.get_context("fork")
+    (closed := context.Event()).set()
+    with Collection(tmp_path / "c") as parent:
+        parent.add([record(n) for n in range(10)], jobs=1)
+        (thread := threading.Thread(target=parent.info)).start()
+        thread.join()
+    (child := context.Process(target=label_later, args=(parent.path, closed))).start()
+    child.join()
+    assert child.exitcode == 0
+
+
 @pytest.mark.parametrize("reply", [Reply(status=404), page("x", head="<meta name=robots content=noindex>")])
 def test_a_retired_page_is_shown_nowhere_and_can_be_removed(collection, serve, tmp_path, reply):  # noqa: F811
     site = serve(tree(3))
