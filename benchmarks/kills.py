@@ -1,12 +1,13 @@
-"""Kills each writing job with SIGKILL at random moments, 200 times in all.
+"""Kills each writing job with SIGKILL at random moments, 1,000 times in all.
 
 A job is first run whole, to learn how long it takes and what it leaves. Each trial then runs it in a fork of
 this process, on a fresh copy of a small collection and in small blocks, so that the kill falls in its real
 work and not in start-up. A job that ends before its kill is not counted. Afterwards the collection must open,
 `check` must pass, all that was there before or was reported done must be there, and the same job, run again,
-must leave what the unbroken one left. `python -m benchmarks.kills KILLS SEED` runs it alone.
+must leave what the unbroken one left. `python -m benchmarks.kills KILLS SEED [JOB...]` runs it alone.
 """
 
+import logging
 import os
 import random
 import shutil
@@ -15,33 +16,23 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+import traceback
+from collections.abc import Iterator
 from itertools import cycle, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from benchmarks.report import Row, seconds
+from benchmarks.writing_jobs import Job, jobs, make_template, outputs_of
 from pagekin import Collection
 from pagekin.browse.export import stored_pages
 from pagekin.core.errors import PagekinError
-from pagekin.core.page import Page, Record
-from pagekin.ingest.blocks import prepare_block
-from pagekin.ingest.result import Added
-from pagekin.ingest.storing import Ingest
 from pagekin.parallel import workers
 from pagekin.runs import reclassify
-from tests.support.operating import record, swap_labels
-from tests.support.sites import Site, tree
+from tests.support.sites import Site
 
-KILLS = 200
+KILLS = 1000
 _FINISHED = -1  # reported in place of a count
-
-
-class Job(NamedTuple):
-    work: Callable[[Collection], object]
-    stepwise: bool = False  # it commits pages as it goes; any other job commits whole or not at all
-    counts_stored: bool = True  # a crawl's progress counts the pages fetched, which may still be in memory
-    new: bool = False  # it makes the collection
 
 
 def run(data: Path) -> Iterator[Row]:
@@ -51,62 +42,51 @@ def run(data: Path) -> Iterator[Row]:
     yield Row("Writing jobs killed at random moments", summary.strip() or "did not finish", "no faults")
 
 
-def jobs(site: str) -> dict[str, Job]:
-    arriving = [record(n, labelled=n % 2 == 0) for n in range(400, 600)]
-    relabelled = [{"id": f"p{n}", "labels": ["other"]} for n in range(50, 300)]
-    return {
-        "add": Job(lambda pages: pages.add([record(100, topic=1), *arriving], jobs=1), stepwise=True),
-        "first add": Job(lambda pages: pages.add(arriving[:60], jobs=1), stepwise=True, new=True),
-        "crawl": Job(lambda pages: pages.crawl(site, delay=0, jobs=1), stepwise=True, counts_stored=False),
-        "label": Job(lambda pages: pages.label_from(relabelled)),
-        "train": Job(lambda pages: pages.train()),
-        "reclassify": Job(lambda pages: pages.reclassify()),
-        "remove": Job(lambda pages: pages.remove(sites=["site0.example", "site1.example"], labelled=True)),
-        "rebuild": Job(lambda pages: pages.rebuild(stop_words=["wc"], jobs=1)),
-        "merge": Job(lambda pages: pages.add([])),
-    }
-
-
-def make_template(path: Path) -> None:
-    """It has a model, a run, labels that are newer than both, and segments that are due to merge."""
-    with Collection(path) as pages:
-        pages.add([record(n, labelled=n < 80) for n in range(200)], jobs=1)
-        pages.train("knn")
-        pages.reclassify()
-        swap_labels(pages)
-        ingest = Ingest(pages.store, "add", Added())
-        for start in range(200, 400, 25):
-            records = [Record(Page(**record(n))) for n in range(start, start + 25)]
-            ingest.commit(prepare_block(pages.store.catalog.analysis, records))
-
-
 def state(path: Path) -> dict[str, Any]:
-    """What a user can see: each page by its id, a search, and the model."""
+    """What a user can see: each page by its id, and under "" all else."""
     with Collection(path) as pages:
         if not pages.store.exists:
             return {}
         assert not (faults := pages.check().faults), faults
-        found = {p.id: (p.text, p.labels, p.predicted, p.confidence) for p in stored_pages(pages.store)}
+        found = {
+            p.id: (p.text, p.labels, p.label_none, p.predicted, p.confidence, p.schemes)
+            for p in stored_pages(pages.store)
+        }
         hits, info = pages.search("wb OR about", limit=1000, fold=False, snippets=False).hits, pages.info()
         assert info.pages == len(found), "the index and the catalog differ"
-        overall = sorted(hit.id for hit in hits), info.analysis, info.model and info.model.method
-        return found | {"": overall}
+        overall = [sorted(hit.id for hit in hits), info.analysis, info.model and info.model.method]
+        overall += [pages.categories(), len(pages.rules()), pages.synonyms(), pages.schemes()]
+        return found | {"": [*overall, pages.groups(), pages.audit_queue()]}
+
+
+def outputs(path: Path) -> dict[str, Any]:
+    """A backup counts once it is a collection, and a hidden temporary file never does."""
+    files = outputs_of(path).glob("[!.]*")
+    found = {file.name: state(file) if file.is_dir() else file.read_bytes() for file in files}
+    return {name: content for name, content in found.items() if content != {}}
 
 
 class Trial:
-    def __init__(self, job: Job, template: Path, path: Path) -> None:
-        self.job, self.template, self.path = job, template, path
+    def __init__(self, job: Job, template: Path, folder: Path) -> None:
+        self.job, self.template, self.path = job, template, folder / "trial" / "collection"
+        if job.prepare:
+            self.template = shutil.copytree(template, folder / "template")
+            with Collection(self.template) as pages:
+                job.prepare(pages)
         self.reset()
-        self.before = state(path)
+        self.before = self.seen()
         self.work()  # loads what the job needs, so that the next time is its working time
         self.reset()
         self.seconds = seconds(self.work)
-        self.after = state(path)
+        self.after = self.seen()
+
+    def seen(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        return state(self.path), outputs(self.path)
 
     def reset(self) -> None:
-        shutil.rmtree(self.path, ignore_errors=True)
-        if not self.job.new:
-            shutil.copytree(self.template, self.path)
+        shutil.rmtree(self.path.parent, ignore_errors=True)
+        outputs_of(self.path).mkdir(parents=True)
+        self.job.start(self.template, self.path)
 
     def work(self, progress: workers.Progress = workers.no_progress) -> None:
         with Collection(self.path, progress=progress) as pages:
@@ -128,7 +108,7 @@ class Trial:
                 assert status in (0, signal.SIGKILL), "the job failed by itself"
                 if (done := int(["0", *reports][-1])) != _FINISHED:
                     return done
-            assert state(self.path) == self.after, "the job ended, and its work is not all there"
+            assert self.seen() == self.after, "the job ended, and its work is not all there"
 
     def _work_and_report(self, pipe: int) -> None:
         def report(done: int, total: int | None = None) -> None:
@@ -139,29 +119,37 @@ class Trial:
             self.work(report)
             report(_FINISHED)
             os._exit(0)
+        except BaseException:
+            traceback.print_exc()
         finally:
             os._exit(1)
 
     def verify(self, reported: int) -> None:
-        left, before, after = state(self.path), self.before, self.after
+        seen = self.seen()
         if self.job.stepwise:
+            left, before, after = seen[0], self.before[0], self.after[0]
             done = [page for page in left if page and left[page] != before.get(page)]
-            assert before.keys() <= left.keys(), "an earlier page is gone"
+            assert before.keys() & after.keys() <= left.keys(), "an earlier page is gone"
             assert all(left[page][:2] == after[page][:2] for page in done), "a text or its labels differ"
             assert len(done) >= reported or not self.job.counts_stored, "a page reported stored is not there"
         else:
-            assert left in (before, after), "the job is half done"
-        self.work()
-        assert state(self.path) == after, "the same job did not finish the work"
+            assert seen in (self.before, self.after), "the job is half done"
+        if self.job.repeatable or seen != self.after:
+            self.work()
+            assert self.seen() == self.after, "the same job did not finish the work"
 
 
-def main(kills: int, seed: int) -> int:
+def main(kills: int, seed: int, names: list[str]) -> int:
     workers.BLOCK_PAGES = reclassify.BLOCK_PAGES = 20
+    logging.disable(logging.WARNING)
     chance, faults = random.Random(seed), 0
-    with tempfile.TemporaryDirectory() as folder, Site(tree(40)) as site:
+    with tempfile.TemporaryDirectory() as folder, Site({}) as site, Site({}) as changing:
         template = Path(folder, "template")
         make_template(template)
-        trials = {name: Trial(job, template, Path(folder, name)) for name, job in jobs(site.url).items()}
+        chosen = {
+            name: job for name, job in jobs(site, changing, Path(folder)).items() if name in (names or [name])
+        }
+        trials = {name: Trial(job, template, Path(folder, name)) for name, job in chosen.items()}
         for name, trial in islice(cycle(trials.items()), kills):
             try:
                 trial.verify(trial.kill(chance))
@@ -169,9 +157,10 @@ def main(kills: int, seed: int) -> int:
                 print(f"{name}: {error}", file=sys.stderr)
                 faults += 1
         site.shutdown()
+        changing.shutdown()
     print(f"{faults} faults in {kills} kills")
     return min(faults, 1)
 
 
 if __name__ == "__main__":
-    sys.exit(main(*map(int, sys.argv[1:])))
+    sys.exit(main(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3:]))

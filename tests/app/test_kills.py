@@ -21,9 +21,9 @@ PAGES = 13_000  # several blocks, so that workers start
 
 
 def test_every_writing_job_survives_kills():
-    line = [sys.executable, "-m", "benchmarks.kills", "18", "1"]
+    line = [sys.executable, "-m", "benchmarks.kills", "30", "1"]
     done = subprocess.run(line, cwd=Path(__file__).parents[2], capture_output=True, text=True, timeout=300)
-    assert (done.returncode, done.stdout) == (0, "0 faults in 18 kills\n"), done.stderr
+    assert (done.returncode, done.stdout) == (0, "0 faults in 30 kills\n"), done.stderr
 
 
 @pytest.fixture(scope="module")
