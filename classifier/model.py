@@ -14,6 +14,7 @@ from scipy import sparse
 from pagekin.classifier.decision.blend import Blend
 from pagekin.classifier.decision.calibration import Calibration
 from pagekin.classifier.decision.novelty import Novelty, telling_terms
+from pagekin.classifier.decision.settling import Settling
 from pagekin.classifier.decision.shortcuts import Shortcuts
 from pagekin.classifier.decision.tempering import Tempering
 from pagekin.classifier.decision.thresholds import Cut
@@ -117,6 +118,7 @@ class Model:
             "method": vars(fit.method),
             "blend": {"biases": own.blend.biases},
             "calibration": vars(own.calibration),
+            "settled_calibration": vars(own.settling.calibration) if own.settling else {},
             "tempering": vars(own.tempering),
             "cut": vars(own.cut),
             "shortcuts": {"weights": own.shortcuts.weights},
@@ -136,6 +138,7 @@ class Model:
             "settings": own.settings.as_dict(),
             "several_labels": own.several_labels,
             "blend": own.blend.weights,
+            "settling_lead": own.settling and own.settling.lead,
             "pool_likeness": fit.pool_likeness,
             "min_confidence": self.min_confidence,
         }
@@ -165,6 +168,7 @@ class Model:
         kind, references = method_named(settings.method), None
         if kind.uses_neighbours:
             references = ReferenceSet.read(file.arrays, len(classes), len(vectoriser.keys))
+        settled = part("settled_calibration")
         classifier = Classifier(
             settings,
             bool(meta["several_labels"]),
@@ -174,6 +178,7 @@ class Model:
             Cut(**part("cut")),
             Shortcuts(part("shortcut_lexicon")["keys"], **part("shortcuts")),
             Tempering(**part("tempering")),
+            Settling(float(meta["settling_lead"]), Calibration(**settled)) if settled else None,
         )
         return cls(
             classifier,
@@ -195,7 +200,7 @@ class Model:
 
     def _score_a_page(self) -> None:
         counts = self.trial_page()
-        scored = score(self.classifier, Overlay.unchanged(self.classes), counts, exact=False)
+        scored = score(self.classifier, Overlay.unchanged(self.classes), counts, False, explained=True)
         self.classifier.cut.labels(scored.shares, self.classes)
         self.is_trivial(scored.vectors)
         self.is_novel(counts, np.array([len(self.classes) - 1]))

@@ -1,22 +1,23 @@
-"""The workers' part of classifying. It loads neither a model nor a kernel."""
+"""The workers' part of classifying. It needs no model."""
 
 from typing import NamedTuple
 
+from pagekin.classifier.counting.pages import count_terms
 from pagekin.core.labels import NO_CATEGORY
-from pagekin.core.page import Record, Skip
+from pagekin.core.page import Page, Record, Skip
 from pagekin.indexer.analysis.settings import Analysis
-from pagekin.indexer.index.building import build_segment
-from pagekin.indexer.index.segment import Segment
+from pagekin.indexer.index.counts import TermCounts
 from pagekin.ingest.parsing import parse_record
 
 
 class Analysed(NamedTuple):
-    pages: list[tuple[str, str, tuple[str, ...]]]  # each one's id, place and given labels
-    segment: Segment
+    described: list[tuple[str, str, tuple[str, ...]]]  # each page's id, place and given labels
+    counts: TermCounts
     skips: list[Skip]
+    pages: list[Page]  # empty unless they were asked for
 
 
-def analyse_block(analysis: Analysis, items: list[Record | Skip]) -> Analysed:
+def analyse_block(analysis: Analysis, items: list[Record | Skip], with_pages: bool = False) -> Analysed:
     pages, described, skips = [], [], []
     for item in items:
         page = item if isinstance(item, Skip) else parse_record(item)
@@ -27,4 +28,4 @@ def analyse_block(analysis: Analysis, items: list[Record | Skip]) -> Analysed:
             given = (NO_CATEGORY,) if item.label_none else item.labels
             # A language model's answer is no truth to score against.
             described.append((page.id, item.place, () if item.exported_origin == "model" else given))
-    return Analysed(described, build_segment(pages, analysis, positions=False), skips)
+    return Analysed(described, count_terms(pages, analysis), skips, pages if with_pages else [])

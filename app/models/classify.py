@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple
 from urllib.parse import unquote
 
+from pagekin.classifier.counting.pages import count_terms
 from pagekin.classifier.decision.precision import check_thresholds
 from pagekin.classifier.inference.explaining import explain
 from pagekin.classifier.inference.predictor import Predictor
@@ -17,10 +17,8 @@ from pagekin.indexer.analysis.own_words import OwnWords
 from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.analysis.words import words_for
 from pagekin.indexer.catalog.catalog import Catalog
-from pagekin.indexer.index.building import build_segment
-from pagekin.indexer.index.counts import TermCounts, segment_counts
-from pagekin.ingest.analysing import analyse_block
-from pagekin.ingest.parsing import parse_record, record_size
+from pagekin.ingest.analysing import Analysed, analyse_block
+from pagekin.ingest.parsing import record_size
 from pagekin.models.predicting import load_predictor
 from pagekin.parallel.workers import Workers, in_blocks
 from pagekin.store.store import Store
@@ -53,12 +51,6 @@ class ClassifyOptions:
 
     def __post_init__(self) -> None:
         check_thresholds(self.min_confidence, None)
-
-
-class _Block(NamedTuple):
-    counts: TermCounts
-    described: list[tuple[str, str, tuple[str, ...]]]  # each page's id, place and given labels
-    pages: Sequence[Page] = ()  # if the answers are explained
 
 
 def classify(
@@ -106,17 +98,12 @@ def _counted(
     on_skip: Callable[[Skip], None],
     workers: Workers,
     explained: bool,
-) -> Iterator[_Block]:
-    task = partial(_analysed_with_pages if explained else analyse_block, predictor.model.analysis)
-    for pages, segment, skips, *parsed in workers.map(task, in_blocks(items, record_size)):
-        for skip in skips:
+) -> Iterator[Analysed]:
+    task = partial(analyse_block, predictor.model.analysis, with_pages=explained)
+    for block in workers.map(task, in_blocks(items, record_size)):
+        for skip in block.skips:
             on_skip(skip)
-        yield _Block(segment_counts(segment), pages, *parsed)
-
-
-def _analysed_with_pages(analysis: Analysis, items: list[Record | Skip]) -> Any:
-    parsed = (parse_record(item) for item in items if isinstance(item, Record))
-    return *analyse_block(analysis, items), [page for page in parsed if isinstance(page, Page)]
+        yield block
 
 
 def explain_stored(
@@ -133,8 +120,7 @@ def explain_stored(
     if not (pages := list(catalog.pages.get([key]).values())):
         raise NotFoundError(f"The page {reference!r} is not in the index. `pagekin search` lists ids.")
     # For one page, counting its words again is quicker than finding it in all the postings.
-    counts = segment_counts(build_segment(pages, predictor.model.analysis, positions=False))
-    block = _Block(counts, [(pages[0].id, "", ())], pages)
+    block = Analysed([(pages[0].id, "", ())], count_terms(pages, predictor.model.analysis), [], pages)
     respell = respeller(predictor.categories)
     sides = deepest(tuple(map(respell, categories))), tuple(map(respell, against))
     return next(_classify_block(predictor, block, ClassifyOptions(explain=True), catalog, *sides))
@@ -142,13 +128,13 @@ def explain_stored(
 
 def _classify_block(
     predictor: Predictor,
-    block: _Block,
+    block: Analysed,
     options: ClassifyOptions,
     catalog: Catalog | None,
     categories: Sequence[str] = (),
     against: Sequence[str] = (),
 ) -> Iterator[Classified]:
-    answers = predictor.predict(block.counts, options.exact, options.min_confidence)
+    answers = predictor.predict(block.counts, options.exact, options.min_confidence, options.explain)
     confidences, scores = answers.confidences.astype(float).round(4).tolist(), predictor.top_scores(answers)
     for row, (page_id, place, given) in enumerate(block.described):
         explanation, labels, reason = None, answers.labels[row], answers.reasons.get(row, "")

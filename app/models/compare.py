@@ -19,7 +19,7 @@ from pagekin.core.errors import InputError, UsageError
 from pagekin.core.labels import deepest, respeller
 from pagekin.core.page import Record, Skip
 from pagekin.indexer.analysis.terms import Field, fields_of
-from pagekin.indexer.index.counts import TermCounts, segment_counts
+from pagekin.indexer.index.counts import TermCounts
 from pagekin.ingest.analysing import analyse_block
 from pagekin.ingest.inputs import refuse
 from pagekin.ingest.parsing import record_size
@@ -113,11 +113,11 @@ def _read(
 ) -> Split:
     split, respell = Split(examples, [], []), respeller(examples.classes)
     task = partial(analyse_block, store.catalog.analysis)
-    for pages, segment, skips in map_blocks(task, in_blocks(items, record_size)):
+    for pages, counts, skips, _ in map_blocks(task, in_blocks(items, record_size)):
         for skip in skips:
             on_skip(skip)
         if given := {row: labels for row, (_, _, labels) in enumerate(pages) if labels}:
-            split.blocks.append(segment_counts(segment, np.array(list(given))))
+            split.blocks.append(counts.take(np.array(list(given))))
             split.given += [deepest(tuple(map(respell, own))) for own in given.values()]
     if not split.given:
         raise InputError(

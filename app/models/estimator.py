@@ -25,7 +25,6 @@ from pagekin.core.page import Page, Record
 from pagekin.corpora.fields import record_from
 from pagekin.corpora.options import ReadOptions
 from pagekin.indexer.analysis.settings import Analysis
-from pagekin.indexer.index.counts import segment_counts
 from pagekin.ingest.add import add
 from pagekin.ingest.analysing import analyse_block
 from pagekin.ingest.inputs import refuse
@@ -87,12 +86,12 @@ class PageClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         model, parts = self.model_, [np.empty((0, len(self.model_.classes)))]
         task, overlay = partial(analyse_block, model.analysis), Overlay.unchanged(model.classes)
-        for _, segment, skips in Workers(effective_n_jobs(self.n_jobs)).map(
+        for _, counts, skips, _ in Workers(effective_n_jobs(self.n_jobs)).map(
             task, in_blocks(_records(X), record_size)
         ):
             for skip in skips:
                 refuse(skip)
-            parts.append(score(model.classifier, overlay, segment_counts(segment), exact=False).shares)
+            parts.append(score(model.classifier, overlay, counts, exact=False).shares)
         shares = np.zeros((sum(map(len, parts)), len(self.classes_)))
         shares[:, list(map(int, model.classes))] = np.concatenate(parts)
         shares[~shares.any(axis=1)] = self.priors_

@@ -30,8 +30,9 @@ class Blend:
     biases: np.ndarray
 
     def __call__(self, signals: Signals) -> np.ndarray:
-        stacked = np.array([signals[name] for name in self.weights])
-        return _weighted_sum(np.array(list(self.weights.values())), stacked, self.biases)
+        """A signal that is left out has no say."""
+        parts = (np.float32(self.weights[name]) * signal for name, signal in signals.items())
+        return sum(parts, self.biases.astype(np.float32))
 
 
 def _weighted_sum(weights: np.ndarray, stacked: np.ndarray, biases: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pagekin.classifier.compiled import frozen, kernel
 from pagekin.classifier.decision.blend import probabilities
 
 _STRENGTH = 10.0
@@ -30,7 +31,7 @@ class Calibration:
         if several:
             likely = logits > _HOPELESS
             return cls(_fit_logistic(_class_features(logits)[:, likely], targets[likely]), usual)
-        features = _page_features(logits, likeness)
+        features = _page_features(logits, likeness)[0]
         # The mix is fixed: held-out pages hold no unseen class to show what the last two are for.
         mix = _MIX * np.r_[0, 1, [len(logits) / (len(logits) + 50)] * 2]
         mix *= (features[1].std() + 1e-3) / (features.std(axis=1) + 1e-3) / mix.sum()
@@ -40,41 +41,65 @@ class Calibration:
         return cls(slope * mix + [intercept, 0, 0, 0], usual)
 
     def __call__(
-        self, logits: np.ndarray, likeness: np.ndarray, several: bool, shortcuts: np.ndarray | float = 0.0
+        self, logits: np.ndarray, likeness: np.ndarray, several: bool, shortcuts: np.ndarray | None = None
     ) -> np.ndarray:
         """Each class's probability.
 
         `likeness` is the nearest similarity, or the share of known terms. `shortcuts` is the part of the
-        log-odds that the URL and channel name gave, which held-out pages went without.
+        log-odds that the URL and channel name gave, which held-out pages went without. It has no column
+        for the classes that are new since training.
         """
         if logits.shape[1] == 1:  # nothing to choose between: only likeness speaks
             return np.minimum(likeness, 1)[:, None].astype(np.float32)
         if several:
             shares = probabilities(np.einsum("f,fnc->nc", self.weights, _class_features(logits)), True)
         else:
-            shares, top = probabilities(logits, False), (np.arange(len(logits)), logits.argmax(axis=1))
-            sure = probabilities(
-                np.einsum("f,fn->n", self.weights, _page_features(logits, likeness, shortcuts)), True
-            )
-            shares[top] = 0
-            rest = np.minimum((1 - sure) / np.maximum(shares.sum(axis=1), 1e-12), 1)
-            shares = np.minimum(shares * rest[:, None], 0.999 * sure[:, None])
-            shares[top] = sure
+            features, shares = _page_features(logits, likeness, shortcuts)
+            _give_top_share(shares, np.einsum("f,fn->n", self.weights, features))
         familiarity = np.minimum(likeness / max(float(self.usual_likeness[0]), 1e-9), 1)
         return (shares * familiarity[:, None]).astype(np.float32)
 
 
 def _page_features(
-    logits: np.ndarray, likeness: np.ndarray, shortcuts: np.ndarray | float = 0.0
-) -> np.ndarray:
-    """A constant, the top class's log-odds, its score by the text, and the likeness to labelled pages."""
-    top = logits.max(axis=1)
-    odds = np.exp(logits - top[:, None])
-    odds[np.arange(len(logits)), logits.argmax(axis=1)] = 0
-    log_odds = -np.log(np.maximum(odds.sum(axis=1), 1e-12))
-    text = logits - shortcuts
-    own = text[np.arange(len(text)), logits.argmax(axis=1)] - text.mean(axis=1)
-    return np.array([np.ones(len(top)), log_odds, own, np.sqrt(likeness)])
+    logits: np.ndarray, likeness: np.ndarray, shortcuts: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each page's features, and its classes' odds against the top one.
+
+    The features are a constant, the top class's log-odds, its score by the text, and the likeness.
+    """
+    shortcuts = np.zeros(logits.shape, np.float32) if shortcuts is None else shortcuts
+    if not len(logits) == len(likeness) == len(shortcuts) or shortcuts.shape[1] > logits.shape[1]:
+        raise ValueError("the scores do not fit together")
+    return _describe(frozen(logits, np.float32), frozen(likeness, np.float32), frozen(shortcuts, np.float32))
+
+
+@kernel
+def _describe(logits: np.ndarray, likeness: np.ndarray, shortcuts: np.ndarray) -> tuple:
+    features, odds = np.ones((4, len(logits))), np.empty(logits.shape, np.float32)
+    classes, trained = logits.shape[1], shortcuts.shape[1]
+    for row in range(len(logits)):
+        top, others, text = logits[row].argmax(), 0.0, 0.0
+        for column in range(classes):
+            odds[row, column] = np.exp(logits[row, column] - logits[row, top])
+            others += odds[row, column] * (column != top)
+            text += logits[row, column] - (shortcuts[row, column] if column < trained else 0)
+        features[1, row], features[3, row] = -np.log(max(others, 1e-12)), np.sqrt(likeness[row])
+        features[2, row] = logits[row, top] - (shortcuts[row, top] if top < trained else 0) - text / classes
+    return features, odds
+
+
+@kernel
+def _give_top_share(odds: np.ndarray, log_odds: np.ndarray) -> None:
+    """Turns odds into shares. The top class gets these log-odds, and no other class gains by that."""
+    for row in range(len(odds)):
+        own, sure = odds[row], 0.5 + 0.5 * np.tanh(log_odds[row] / 2)
+        top = own.argmax()
+        own[top] = 0
+        others = own.sum()
+        scale = min((1 - sure) / max(others, 1e-12), 1 / (1 + others))
+        for column in range(len(own)):
+            own[column] = min(own[column] * scale, 0.999 * sure)
+        own[top] = sure
 
 
 def _class_features(logits: np.ndarray) -> np.ndarray:

@@ -50,8 +50,10 @@ class Shortcuts:
                 )
         return cls(keys[:0], np.zeros((0, classes), np.float32))
 
-    def logits(self, counts: TermCounts) -> np.ndarray | float:
-        return holding(counts, self.keys) @ self.weights if len(self.keys) else 0.0
+    def logits(self, counts: TermCounts) -> np.ndarray:
+        if not len(self.keys):
+            return np.zeros((len(counts), self.weights.shape[1]), np.float32)
+        return holding(counts, self.keys) @ self.weights
 
 
 def _regress(held: sparse.csr_array, logits: np.ndarray, wanted: np.ndarray, several: bool) -> np.ndarray:

@@ -75,6 +75,11 @@ def unit_length(vectors: sparse.csr_array) -> sparse.csr_array:
     return sparse.csr_array((data, vectors.indices, vectors.indptr), shape=vectors.shape)
 
 
+def known_shares(vectors: sparse.csr_array) -> np.ndarray:
+    """Each row's squared length, up to 1. A unit vector loses length with the terms that were never seen."""
+    return _squared_lengths(Rows.of(vectors))
+
+
 def without_empty_columns(matrix: sparse.csr_array) -> tuple[sparse.csr_array, np.ndarray]:
     """The narrower matrix, and which columns it kept."""
     used = np.zeros(matrix.shape[1], bool)
@@ -155,6 +160,17 @@ def _strongest(rows: Rows, limit: int, out: Rows) -> None:
 @kernel
 def _bucket(weight: float) -> Number:
     return min(max(np.int64(weight * np.float32(_BUCKETS)), 0), _BUCKETS - 1)
+
+
+@kernel
+def _squared_lengths(rows: Rows) -> np.ndarray:
+    lengths = np.zeros(len(rows.offsets) - 1, np.float32)
+    for row in range(len(lengths)):
+        squares = np.float32(0)
+        for i in range(np.uint64(rows.offsets[row]), np.uint64(rows.offsets[row + 1])):
+            squares += rows.weights[i] * rows.weights[i]
+        lengths[row] = squares
+    return np.minimum(lengths, np.float32(1))
 
 
 @kernel

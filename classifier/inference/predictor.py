@@ -56,9 +56,13 @@ class Predictor:
         return sparse.csr_array((np.ones(len(cells), np.float32), np.array(cells).T), (len(names), columns))
 
     def predict(
-        self, counts: TermCounts, exact: bool = False, min_confidence: float | None = None
+        self,
+        counts: TermCounts,
+        exact: bool = False,
+        min_confidence: float | None = None,
+        explained: bool = False,
     ) -> Answers:
-        scored = score(self.model.classifier, self.overlay, counts, exact)
+        scored = score(self.model.classifier, self.overlay, counts, exact, explained)
         reasons = self._strangers(scored)
         scored.shares[list(reasons)] = 0
         shares = np.minimum(scored.shares @ self._merge, 1)

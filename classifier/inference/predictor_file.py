@@ -46,7 +46,7 @@ def read_predictor(path: Path) -> tuple[Predictor, dict[str, str]]:
         # People copy a new model over the one that is being served, which would change mapped arrays.
         file.arrays = {name: array.copy() for name, array in file.arrays.items()}
         predictor = Predictor(Model.read(file), _read_overlay(file))
-        explain(predictor, predictor.predict(predictor.model.trial_page()).scored, 0)
+        explain(predictor, predictor.predict(predictor.model.trial_page(), explained=True).scored, 0)
         return predictor, dict(file.meta["libraries"])
 
 

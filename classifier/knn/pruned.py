@@ -27,7 +27,13 @@ class Found(NamedTuple):
 
 @lean
 def choose_ranges(
-    inverted: InvertedFile, queries: Rows, term_budget: int, weakest: float, scratch: Scratch, found: Found
+    inverted: InvertedFile,
+    queries: Rows,
+    order: np.ndarray,
+    term_budget: int,
+    weakest: float,
+    scratch: Scratch,
+    found: Found,
 ) -> None:
     """Fills in each query's ranges: those whose centroids are nearest to its strongest terms, best first.
 
@@ -37,7 +43,7 @@ def choose_ranges(
     may remain. Centroids are rounded to 16 bits, so ranges that are all but equally near may change places.
     """
     term_entries, entries, sums = inverted.term_entries, inverted.entries, scratch.sums
-    for query in range(len(queries.offsets) - 1):
+    for query in order:
         terms = _strongest_terms(inverted, queries, query, term_budget, weakest, scratch)
         for i in scratch.terms[:terms]:
             term = np.uint64(queries.terms[i])

@@ -50,11 +50,17 @@ class RangeIndex:
         return len(self.inverted.range_offsets) - 1
 
     def search(
-        self, queries: sparse.csr_array, k: int, budget: Budget | None, live: np.ndarray | None = None
+        self,
+        queries: sparse.csr_array,
+        k: int,
+        budget: Budget | None,
+        live: np.ndarray | None = None,
+        wanted: np.ndarray | None = None,
     ) -> Neighbours:
         """The `k` nearest `live` pages by dot product, exactly if there is no budget.
 
-        A page that shares no term with the query is no neighbour.
+        A page that shares no term with the query is no neighbour. With a mask of the `wanted` queries, the
+        others get none.
         """
         inverted, count = self.inverted, queries.shape[0]
         if queries.shape[1] != inverted.term_count or k < 1:
@@ -74,17 +80,20 @@ class RangeIndex:
             np.zeros((count, k), np.int32),
             np.full((count, ranges), -1, np.int32),
             np.zeros((count, ranges), np.int32),
-            np.empty(count, np.float32),
+            np.zeros(count, np.float32),
         )
         rows, dead, scratch = (
             Rows.of(queries),
             self._dead(live),
             Scratch.for_search(inverted, longest, ranges),
         )
-        order = np.arange(count)
+        order = np.arange(count) if wanted is None else np.flatnonzero(wanted)
         if ranges:
-            choose_ranges(inverted, rows, min(terms, _TERMS_TO_CHOOSE_BY), float(weakest), scratch, found)
-            order = np.argsort(found.ranges[:, 0], kind="stable")  # like queries in a row share the cache
+            choose_ranges(
+                inverted, rows, order, min(terms, _TERMS_TO_CHOOSE_BY), float(weakest), scratch, found
+            )
+            # Like queries in a row share the cache.
+            order = order[np.argsort(found.ranges[order, 0], kind="stable")]
         search_pruned(
             inverted, inverted.page_bits, rows, order, dead, terms, float(weakest), pool, scratch, found
         )

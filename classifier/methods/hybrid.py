@@ -57,7 +57,7 @@ class LinearScores(Method):
     ) -> Signals:
         signals = {name: vectors @ weights for name, weights in self.weights.items()}
         signals["svm"] += self.svm_biases
-        return signals | _neighbour_signals(neighbours, settings)
+        return signals | neighbour_signals(neighbours, settings)
 
     @classmethod
     def prior(cls, signals: Signals) -> Prior:
@@ -106,13 +106,17 @@ class Hybrid(Method):
     def signals(
         self, vectors: sparse.csr_array, neighbours: LabelledNeighbours | None, settings: Settings
     ) -> Signals:
-        return {"terms": vectors @ self.weights + self.biases} | _neighbour_signals(neighbours, settings)
+        return {"terms": vectors @ self.weights + self.biases} | neighbour_signals(neighbours, settings)
 
     def term_weights(self) -> np.ndarray:
         return self.weights
 
 
-def _neighbour_signals(neighbours: LabelledNeighbours | None, settings: Settings) -> Signals:
+def without_neighbours(signals: Signals) -> Signals:
+    return {name: signal for name, signal in signals.items() if name not in ("vote", "nearest")}
+
+
+def neighbour_signals(neighbours: LabelledNeighbours | None, settings: Settings) -> Signals:
     return {"vote": vote(neighbours, settings), "nearest": neighbours.nearest()} if neighbours else {}
 
 

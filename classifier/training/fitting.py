@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from pagekin.classifier.features.vectoriser import Vectoriser
-from pagekin.classifier.features.vectors import strongest_terms
+from pagekin.classifier.features.vectors import known_shares, strongest_terms
 from pagekin.classifier.features.weighting import TUNED_WEIGHTINGS
 from pagekin.classifier.knn.neighbours import LabelledNeighbours, ReferenceSet
 from pagekin.classifier.knn.range_index import Budget
@@ -43,7 +43,7 @@ class Fit:
     def likeness(self, vectors: sparse.csr_array, neighbours: LabelledNeighbours | None) -> np.ndarray:
         """A page whose terms the pool taught is familiar, however far it lies from the labelled pages."""
         near = likeness(vectors, neighbours)
-        return np.maximum(near, self.pool_likeness * likeness(vectors, None)) if self.pool_likeness else near
+        return np.maximum(near, self.pool_likeness * known_shares(vectors)) if self.pool_likeness else near
 
 
 def reference_set(vectors: sparse.csr_array, targets: np.ndarray, settings: Settings) -> ReferenceSet:
@@ -55,6 +55,4 @@ def reference_set(vectors: sparse.csr_array, targets: np.ndarray, settings: Sett
 
 def likeness(vectors: sparse.csr_array, neighbours: LabelledNeighbours | None) -> np.ndarray:
     """How near each page comes to the labelled ones; 0 where it shares no term with any."""
-    if neighbours is not None:
-        return neighbours.similarities[:, 0]
-    return np.minimum(vectors.power(2).sum(axis=1), 1)
+    return known_shares(vectors) if neighbours is None else neighbours.similarities[:, 0]

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from pagekin.classifier.decision.blend import Signals, fit_blend, join_signals
+from pagekin.classifier.features.vectors import known_shares
 from pagekin.classifier.knn.budget import EXACT_BELOW, SAMPLE_PAGES, choose_budget
 from pagekin.classifier.knn.range_index import Budget, Neighbours
 from pagekin.classifier.methods.base import Method
@@ -25,7 +26,12 @@ class HeldOut:
     rows: np.ndarray
     signals: Signals
     likeness: np.ndarray
+    known: np.ndarray  # the share of the page that its fold had terms for
     learnable: np.ndarray  # whether the page has a known term, and a class that its fold trained on
+
+    @classmethod
+    def nothing(cls, signals: Signals) -> "HeldOut":
+        return cls(np.empty(0, int), signals, np.empty(0), np.empty(0), np.empty(0, bool))
 
 
 def cross_validate(
@@ -42,14 +48,16 @@ def cross_validate(
         neighbours = fit.neighbours(vectors, settings.k, settings.budget and Budget(*settings.budget))
         near = likeness(vectors, neighbours)
         learnable = (near > 0) & held.targets[:, train.targets.any(axis=0)].any(axis=1)
-        parts.append(HeldOut(rows, fit.method.signals(vectors, neighbours, settings), near, learnable))
+        signals = fit.method.signals(vectors, neighbours, settings)
+        parts.append(HeldOut(rows, signals, near, known_shares(vectors), learnable))
         step()
     if not parts:
-        return settings, HeldOut(np.empty(0, int), {}, np.empty(0), np.empty(0, bool))
+        return settings, HeldOut.nothing({})
     return settings, HeldOut(
         np.concatenate([part.rows for part in parts]),
         join_signals([part.signals for part in parts]),
         np.concatenate([part.likeness for part in parts]),
+        np.concatenate([part.known for part in parts]),
         np.concatenate([part.learnable for part in parts]),
     )
 

@@ -69,7 +69,7 @@ class Teaching:
         examples, named = self.examples, self.teacher.name_seeds.any(axis=0)
         scores = np.zeros(examples.targets.shape, np.float32)
         near, learnable = np.zeros(len(examples), np.float32), np.zeros(len(examples), bool)
-        near[held.rows] = held.likeness
+        near[held.rows], known = held.likeness, near.copy()
         for train, part, rows in examples.splits(len(held.rows)):
             fold, own = int(part.folds[0]), Vectoriser.fit(train, settings)
             student = Student.of(
@@ -77,12 +77,17 @@ class Teaching:
             )
             vectors = student.vectoriser.transform(part.counts)
             scores[rows] = vectors @ student.weights
-            near[rows] = np.maximum(near[rows], student.pool_likeness * likeness(vectors, None))
+            known[rows] = likeness(vectors, None)
+            near[rows] = np.maximum(near[rows], student.pool_likeness * known[rows])
             learnable[rows] = part.targets[:, named | train.targets.any(axis=0)].any(axis=1)
             step()
         rows = held.rows
         return HeldOut(
-            rows, held.signals | {TAUGHT: scores[rows]}, near[rows], (learnable & (near > 0))[rows]
+            rows,
+            held.signals | {TAUGHT: scores[rows]},
+            near[rows],
+            known[rows],
+            (learnable & (near > 0))[rows],
         )
 
     def unlabelled_fit(self, settings: Settings) -> tuple[Settings, Fit]:

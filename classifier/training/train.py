@@ -7,13 +7,16 @@ import numpy as np
 
 from pagekin.classifier.decision.blend import Blend, Prior, Signals, fit_blend, take_signals
 from pagekin.classifier.decision.calibration import Calibration
+from pagekin.classifier.decision.settling import Settling
 from pagekin.classifier.decision.shortcuts import Shortcuts
 from pagekin.classifier.decision.tempering import Tempering
 from pagekin.classifier.decision.thresholds import Cut, fit_cut
 from pagekin.classifier.features.channels import Channels
 from pagekin.classifier.features.selection import text_field
 from pagekin.classifier.features.weighting import TUNED_WEIGHTINGS
+from pagekin.classifier.knn.budget import EXACT_BELOW
 from pagekin.classifier.methods import method_named
+from pagekin.classifier.methods.hybrid import without_neighbours
 from pagekin.classifier.settings import Settings
 from pagekin.classifier.teaching.pool import Pool
 from pagekin.classifier.training.examples import Examples
@@ -39,6 +42,7 @@ class Classifier:
     cut: Cut
     shortcuts: Shortcuts
     tempering: Tempering = field(default_factory=Tempering.none)
+    settling: Settling | None = None
 
 
 @dataclass
@@ -77,12 +81,19 @@ def train(
     logits = blend(held.signals)
     calibration = Calibration.fit(logits[usable], near[usable], targets[usable], several)
     shares = calibration(logits, near, several) * (near > 0)[:, None]
+    settling = None
+    if settings.method == "hybrid" and not several and len(examples) >= EXACT_BELOW:
+        alone, known = blend(without_neighbours(held.signals)), held.known
+        if settling := Settling.fit(alone[usable], logits[usable], known[usable], targets[usable]):
+            settled = settling.settles(alone, known)
+            shares[settled] = settling.calibration(alone[settled], known[settled], False)
     cut = fit_cut(settings.threshold, shares, targets, several)
     fit.method, blend = fit.method.absorb(blend)
     if teaching:
         fit, blend = teaching.join(fit, blend, student, settings)
     step()
-    return Trained(Classifier(settings, several, fit, blend, calibration, cut, shortcuts), held.rows, shares)
+    classifier = Classifier(settings, several, fit, blend, calibration, cut, shortcuts, settling=settling)
+    return Trained(classifier, held.rows, shares)
 
 
 def _without_shortcuts(
@@ -124,7 +135,7 @@ def _nothing_held_out(fit: Fit, examples: Examples, settings: Settings) -> HeldO
     """With too few pages to hold any out, only the signals' names matter."""
     vectors = fit.vectoriser.transform(examples.counts)[:0]
     signals = fit.method.signals(vectors, fit.neighbours(vectors, settings.k, None), settings)
-    return HeldOut(np.empty(0, int), signals, np.empty(0), np.empty(0, bool))
+    return HeldOut.nothing(signals)
 
 
 def _lift_small_classes(logits: np.ndarray, targets: np.ndarray, sizes: np.ndarray) -> np.ndarray:

@@ -1,0 +1,181 @@
+"""The kernels that turn a block's folded texts into tokens. A page is one text for each of TEXT_FIELDS."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pagekin.classifier.compiled import Number, inlined, kernel, lean
+from pagekin.classifier.counting.spellings import Spellings, empty_spellings, number_of
+from pagekin.indexer.analysis import folding
+from pagekin.indexer.analysis.folding import SPACE
+from pagekin.indexer.analysis.opening import OPENING_UNITS
+from pagekin.indexer.analysis.terms import Field
+from pagekin.indexer.copies import BINS, EMPTY_BIN, MIX_32, RUN
+
+TEXT_FIELDS = (Field.TITLE.value, Field.TEXT.value, Field.HEADINGS.value, Field.URL.value)
+FIELD_BITS = 3  # a token is the number of its spelling, over its field
+_TEXTS, _TEXT, _OPENING, _PAIRS = len(TEXT_FIELDS), Field.TEXT.value, Field.OPENING.value, Field.PAIRS.value
+_FIRST_LATIN = 0x40000  # above every Han code point
+_NOTHING = 0xFFFFFFFF
+_is_han = inlined(folding.is_han)
+
+
+class Units(NamedTuple):
+    """The texts as single Han characters and whole Latin words, and as the segmenter is to read them."""
+
+    values: np.ndarray  # a Han code point, or _FIRST_LATIN plus the number of a Latin word
+    latin: np.ndarray  # those numbers alone
+    chinese: np.ndarray  # the texts that have a Han character, each closed by a newline
+    offsets: np.ndarray  # a row for each of the three, in which each text starts
+
+
+@kernel
+def split(codes: np.ndarray, offsets: np.ndarray) -> tuple[Units, np.ndarray]:
+    """The units of folded texts that end in a space, and the letters of their distinct Latin words."""
+    size, count = len(codes), len(offsets)
+    values, latin = np.empty(size, np.uint32), np.empty(size // 2 + 1, np.uint32)
+    units = Units(values, latin, np.empty(size + count, np.uint32), np.zeros((3, count), np.int64))
+    words = empty_spellings(len(latin), size)
+    _split(codes, offsets, units, words)
+    return units, words.letters[: words.sizes[1]]
+
+
+@lean
+def _split(codes: np.ndarray, offsets: np.ndarray, units: Units, words: Spellings) -> None:
+    values, latin, chinese, one = units.values, units.latin, units.chinese, np.uint64(1)
+    unit = word = kept = np.uint64(0)
+    for text in range(len(offsets) - 1):
+        i, stop, after_space = np.uint64(offsets[text]), np.uint64(offsets[text + 1]), True
+        others, kept_before = unit - word, kept
+        while i < stop:
+            code, start = codes[i], i
+            han = _is_han(code)
+            if han | (code == SPACE):
+                # The segmenter makes a token of every space, so it gets each run of them as one.
+                values[unit], chinese[kept] = code, code
+                unit, kept, i = unit + np.uint64(han), kept + np.uint64(han | (not after_space)), i + one
+                after_space = not han
+                continue
+            while codes[i] != SPACE and not _is_han(codes[i]):
+                chinese[kept], kept, i = codes[i], kept + one, i + one
+            latin[word] = number = number_of(words, codes, start, i)
+            values[unit], unit, word, after_space = _FIRST_LATIN + number, unit + one, word + one, False
+        chinese[kept] = ord("\n")
+        kept = kept + one if unit - word > others else kept_before
+        units.offsets[0, text + 1], units.offsets[1, text + 1], units.offsets[2, text + 1] = unit, word, kept
+
+
+@kernel
+def list_tokens(
+    units: Units, lengths: np.ndarray, stems: np.ndarray, left_out: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each page's tokens, their offsets, and the letters of their spellings.
+
+    `lengths` are those of the segmenter's pieces. `stems` has two lines for each Latin word, which spell it
+    in the word fields and in the opening, or are empty. `left_out` has the ascending Han characters that
+    the opening goes without.
+    """
+    pages, ends = units.offsets.shape[1] // _TEXTS, np.flatnonzero(stems == ord("\n"))
+    opening, longest = min(OPENING_UNITS * pages, units.offsets[0, -1]), 1
+    for n in range(len(ends)):
+        longest = max(longest, ends[n] - (ends[n - 1] if n else -1))
+    room = len(lengths) + units.offsets[1, -1] + opening
+    known = empty_spellings(room + opening, units.offsets[2, -1] + len(stems) + 3 * longest * opening)
+    tokens, offsets = np.empty(2 * room, np.uint32), np.zeros(pages + 1, np.int64)
+    numbers, pair = np.full(len(ends), -1, np.int32), np.empty(2 * longest + 1, np.uint32)
+    _list_tokens(units, lengths, stems, ends, left_out, numbers, pair, known, tokens, offsets)
+    return tokens, offsets, known.letters[: known.sizes[1]]
+
+
+@lean
+def _list_tokens(
+    units: Units,
+    lengths: np.ndarray,
+    stems: np.ndarray,
+    ends: np.ndarray,
+    left_out: np.ndarray,
+    numbers: np.ndarray,
+    pair: np.ndarray,
+    known: Spellings,
+    tokens: np.ndarray,
+    offsets: np.ndarray,
+) -> None:
+    chinese, starts, one = units.chinese, units.offsets, np.uint64(1)
+    size = piece = np.uint64(0)
+    for page in range(len(offsets) - 1):
+        for part in range(_TEXTS):
+            text, field, first = page * _TEXTS + part, TEXT_FIELDS[part], size
+            i, stop = np.uint64(starts[2, text]), np.uint64(starts[2, text + 1])
+            while i + one < stop:
+                start, i, piece = i, i + np.uint64(lengths[piece]), piece + one
+                if _is_han(chinese[start]) or _has_han(chinese, start, i):
+                    tokens[size], size = number_of(known, chinese, start, i) << FIELD_BITS | field, size + one
+            for word in units.latin[starts[1, text] : starts[1, text + 1]]:
+                line = 2 * np.int64(word)
+                begin = ends[line - 1] + 1 if line else 0
+                if begin < ends[line]:
+                    if numbers[line] < 0:
+                        numbers[line] = number_of(known, stems, begin, ends[line])
+                    tokens[size], size = numbers[line] << FIELD_BITS | field, size + one
+            for n in range(first, size if part == 0 else first):  # the text field holds the title too
+                tokens[size], size = tokens[n] - field + _TEXT, size + one
+
+        first_unit, held, after_han = starts[0, page * _TEXTS], np.int64(0), False
+        for unit in units.values[first_unit : min(starts[0, page * _TEXTS + 2], first_unit + OPENING_UNITS)]:
+            # `pair` starts with the `held` letters of the unit before, and this one's go after them.
+            han, pair[held] = unit < _FIRST_LATIN, SPACE
+            begin = end = held + np.int64(not (han and after_han))
+            if not han:
+                line = 2 * (np.int64(unit) - _FIRST_LATIN) + 1
+                for code in stems[ends[line - 1] + 1 : ends[line]]:
+                    pair[end], end = code, end + 1
+            elif not _holds(left_out, unit):
+                pair[end], end = unit, end + 1
+            if end > begin:
+                tokens[size], size = number_of(known, pair, begin, end) << FIELD_BITS | _OPENING, size + one
+                if held:
+                    tokens[size], size = number_of(known, pair, 0, end) << FIELD_BITS | _PAIRS, size + one
+            held, after_han = end - begin, han
+            for n in range(held):
+                pair[n] = pair[begin + n]
+        offsets[page + 1] = size
+
+
+@inlined
+def _has_han(codes: np.ndarray, start: int, stop: int) -> Number:
+    found = False
+    for i in range(start, stop):
+        found |= _is_han(codes[i])
+    return found
+
+
+@inlined
+def _holds(ordered: np.ndarray, value: int) -> Number:
+    low, high = 0, len(ordered)
+    while low < high:
+        middle = low + high >> 1
+        low, high = (middle + 1, high) if ordered[middle] < value else (low, middle)
+    return low < len(ordered) and ordered[low] == value
+
+
+@kernel
+def sketch_pages(units: Units, word_keys: np.ndarray) -> np.ndarray:
+    """As `copies.sketch` does, from the units of each page's title and text."""
+    starts = units.offsets[0]
+    sketches, least = np.empty((len(starts) // _TEXTS, BINS), np.uint16), np.empty(BINS, np.uint32)
+    for page in range(len(sketches)):
+        own = units.values[starts[page * _TEXTS] : starts[page * _TEXTS + 2]]
+        values = np.zeros(len(own) + RUN, np.uint32)
+        for i in range(len(own)):
+            values[i] = own[i] if own[i] < _FIRST_LATIN else np.uint32(word_keys[own[i] - _FIRST_LATIN])
+        for i in range(np.uint64(len(own))):
+            mixed = np.uint32(values[i] * MIX_32)
+            for step in range(np.uint64(1), np.uint64(RUN)):
+                mixed = np.uint32(np.uint32((mixed ^ mixed >> np.uint32(15)) + values[i + step]) * MIX_32)
+            values[i] = mixed
+        least[:] = _NOTHING
+        for mixed in values[: len(own)]:
+            least[mixed >> np.uint32(26)] = min(least[mixed >> np.uint32(26)], mixed)
+        for n in range(BINS):
+            sketches[page, n] = EMPTY_BIN if least[n] == _NOTHING else least[n] % np.uint32(EMPTY_BIN)
+    return sketches
