@@ -4,16 +4,19 @@ import gc
 import os
 import sqlite3
 import threading
+from itertools import count
 from pathlib import Path
 from weakref import WeakSet
 
 from pagekin.core.errors import PagekinError
 
 _WAIT_SECONDS = 60
+_serials = count()
 
 
 class Connection(sqlite3.Connection):
     path: Path
+    serial: int
     frozen_at: tuple | None = None  # the file's state, if SQLite was told that it cannot change
 
 
@@ -47,6 +50,7 @@ class Connections:
             name, timeout=_WAIT_SECONDS, isolation_level=None, factory=Connection, uri=bool(mode)
         )
         connection.path, connection.frozen_at = self.path.resolve(), state if frozen else None
+        connection.serial = next(_serials)
         connection.executescript(
             "PRAGMA foreign_keys = ON; PRAGMA trusted_schema = OFF; PRAGMA synchronous = FULL;"
             f"PRAGMA journal_size_limit = 16000000; PRAGMA query_only = {self.read_only:d}"

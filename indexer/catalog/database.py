@@ -40,6 +40,17 @@ class Database:
     def format(self) -> int:
         return self.value("PRAGMA user_version")
 
+    @property
+    def stamp(self) -> object:
+        """A value that differs after any write, by anyone. It also differs between threads.
+
+        Take it before a transaction: inside one, which may yet be rolled back, no two stamps are equal.
+        """
+        connection = self.connection
+        if connection.in_transaction:
+            return object()
+        return connection.serial, connection.total_changes, self.value("PRAGMA data_version")
+
     def close(self) -> None:
         self._connections.close()
 
