@@ -60,17 +60,21 @@ def classify(
         *({"id": f"text {n}", "text": own} for n, own in enumerate(text or (), 1)),
     ]
     skips, written = Skips(), {}
+    schemes: dict[str, Classified] = {}
     with progress("Classifying") as report:
         for answer in _classifier(coll, scheme, min_confidence, precision)(
             given, exact=exact, explain=explain, on_skip=skips, jobs=jobs, scheduler=scheduler, **reading
         ):
+            schemes = getattr(answer, "schemes", {"": answer})
             if output:
-                written[answer.place] = answer.labels, answer.confidence
+                written[answer.place] = [
+                    cell for own in schemes.values() for cell in (own.labels, own.confidence)
+                ]
                 report(len(written), None)
             if json:
                 emit(answer)
             elif not output:
-                for name, own in getattr(answer, "schemes", {"": answer}).items():
+                for name, own in schemes.items():
                     cells = (
                         f"{name}: " * bool(name) + names(own.labels),
                         f"{own.confidence:.3f}",
@@ -84,7 +88,7 @@ def classify(
         from pagekin.corpora.options import ReadOptions
         from pagekin.corpora.writers.write_back import write_back
 
-        write_back(Path(inputs[0]), output, written, ReadOptions(**reading))
+        write_back(Path(inputs[0]), output, written, ReadOptions(**reading), list(schemes)[1:])
         note(f"Wrote {output} with answers for {counted(len(written), 'row')}.")
     skips.finish()
 

@@ -1,5 +1,6 @@
 """Schemes share pages and nothing else, and saved rules label the pages that come later."""
 
+import pandas
 import pytest
 
 from pagekin import Collection, PagekinError
@@ -75,6 +76,15 @@ def test_classify_answers_for_every_scheme_or_for_one(both):
     }
     (alone,) = pagekin_json("classify", both.path, "--text", row(205)["text"], "--scheme", "kind")
     assert (answer["labels"], alone) == (["money"], answer["schemes"]["kind"])
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
+def test_a_table_is_written_back_with_the_answers_of_every_scheme(both, tmp_path, name):
+    (tmp_path / "in.csv").write_text(f"text\n{row(205)['text']}\n")
+    pagekin("classify", both.path, tmp_path / "in.csv", "-o", tmp_path / name)
+    table = pandas.read_csv(tmp_path / name) if name == "out.csv" else pandas.read_parquet(tmp_path / name)
+    assert list(table) == ["text", "predicted", "confidence", "kind_predicted", "kind_confidence"]
+    assert "money" in table.predicted[0] and "forum" in table.kind_predicted[0]
 
 
 @pytest.mark.parametrize("name", ["all.csv", "all.jsonl"])
