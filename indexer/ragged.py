@@ -36,6 +36,24 @@ def run_offsets(ordered: np.ndarray) -> np.ndarray:
     return np.flatnonzero(edges)
 
 
+def grouped(keys: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Sorts pairs, and gives the distinct keys, each pair's place among those, and its value.
+
+    A pair must fit in 63 bits. It sorts as one number, which is several times faster than `argsort`.
+    """
+    bits = int(values.max(initial=0)).bit_length()
+    packed = keys.astype(np.int64, copy=False) << bits
+    packed |= values
+    packed.sort()
+    keys = packed >> bits
+    packed &= (1 << bits) - 1
+    new = np.ones(len(keys), bool)
+    np.not_equal(keys[1:], keys[:-1], out=new[1:])
+    places = new.astype(np.intp)
+    places[:1] = 0
+    return keys.compress(new), places.cumsum(out=places), packed
+
+
 def union(parts: list[np.ndarray]) -> np.ndarray:
     """The distinct values, ascending. Sorting beats the hash table in `np.unique` severalfold."""
     values = np.concatenate(parts)

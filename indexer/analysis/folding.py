@@ -49,7 +49,7 @@ def fold_codes(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
     widths = np.ones(len(codes), np.int32)
     widths[odd] = [len(result) for result in results]
     origins = owners(widths)
-    folded = folded[origins]
+    folded = folded.take(origins)
     folded[folded == _NOT_ONE_CHARACTER] = to_codes("".join(results))
     return folded, origins
 
@@ -58,7 +58,7 @@ def fold_many(texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
     """The texts folded end to end, each closed by a space, and their offsets."""
     offsets = offsets_of(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
     folded, origins = fold_codes(to_codes(" ".join([*texts, ""])))
-    return folded, offsets if origins is None else origins.searchsorted(offsets)
+    return folded, offsets if origins is None else origins.searchsorted(offsets.astype(origins.dtype))
 
 
 @cache

@@ -11,6 +11,7 @@ import Stemmer
 from pagekin.indexer.analysis.folding import fold
 from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.analysis.stop_words import BUILT_IN
+from pagekin.indexer.analysis.terms import term_keys
 
 HAN = "\u3005-\u9fff\U00020000-\U0003ffff"  # the ranges of folding.is_han
 LATIN_WORD = re.compile(f"[^ {HAN}]+")  # in folded text; any alphabet counts as Latin here
@@ -24,6 +25,7 @@ class Words:
         self.analysis = analysis
         self.user_stop_words = frozenset(fold(word).strip() for word in analysis.stop_words)
         self._stop_words = BUILT_IN | self.user_stop_words
+        self.stop_keys = term_keys([*self._stop_words])
 
     @cached_property
     def cut(self) -> Callable[[str], list[str]]:

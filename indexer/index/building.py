@@ -1,7 +1,8 @@
 """Turns a block of pages into a segment, by sorting."""
 
 from collections.abc import Sequence
-from itertools import compress
+from dataclasses import replace
+from itertools import pairwise
 from urllib.parse import unquote
 
 import numpy as np
@@ -66,71 +67,79 @@ def _field_tokens(
     extras = Split([text for page in pages for text in (page.headings, url_words(page.url))])
     found = []
     for split, fields in ((body, (Field.TITLE, Field.TEXT)), (extras, (Field.HEADINGS, Field.URL))):
-        for distinct, numbers, texts in split.words(words):
+        for tokens in split.words(words):
             for parity, field in enumerate(fields):
-                chosen = slice(None) if field is Field.TEXT else texts & 1 == parity
-                found.append((field, Tokens(distinct, numbers[chosen], texts[chosen] >> 1)))
+                chosen = slice(None) if field is Field.TEXT else np.flatnonzero(tokens.texts & 1 == parity)
+                own = tokens._replace(numbers=tokens.numbers[chosen], texts=tokens.texts[chosen] >> 1)
+                found.append((field, own))
     singles, pairs = opening_tokens(body, body.unit_offsets[::2], words.user_stop_words)
-    site_tokens = Tokens(*number(sites), np.arange(len(pages)))
+    site_tokens = Tokens.of(*number(sites), np.arange(len(pages)))
     return [*found, (Field.OPENING, singles), (Field.PAIRS, pairs), (Field.SITE, site_tokens)]
 
 
 def _count(fields: list[tuple[Field, Tokens]], page_count: int) -> tuple[Postings, np.ndarray]:
-    lengths = np.zeros((page_count, len(Field)), np.uint32)
-    terms: list[str] = []
-    keys, numbers, pages = [], [], []
-    for field, tokens in fields:
-        used = np.zeros(len(tokens.distinct), bool)
-        used[tokens.numbers] = True
-        if used.any():
-            used &= np.fromiter(map(bool, tokens.distinct), bool, len(used))
-        kept = used[tokens.numbers]
-        numbers.append((np.cumsum(used) + (len(terms) - 1))[tokens.numbers[kept]])
-        pages.append(tokens.texts[kept])
-        spelled = list(compress(tokens.distinct, used.tolist())) if len(pages[-1]) else []
-        keys.append(term_keys(spelled) | np.uint64(field << FIELD_SHIFT))
-        terms += spelled
-        lengths[:, field] += np.bincount(pages[-1], minlength=page_count).astype(np.uint32)
-    lexicon, ranks = _order(np.concatenate(keys), terms)
-    packed = (ranks << 16)[np.concatenate(numbers)]
-    packed |= np.concatenate(pages)
+    terms = Lexicon.chain(
+        [replace(own.terms, keys=own.terms.keys | np.uint64(field << FIELD_SHIFT)) for field, own in fields]
+    )
+    lexicon, ranks = _order(terms, np.flatnonzero(np.concatenate([_used(own) for _, own in fields])))
+    ranks <<= 16
+    firsts = offsets_of(np.array([len(own.wanted) for _, own in fields]))
+    packed = np.concatenate(
+        [ranks[first:].take(own.numbers) | own.texts for first, (_, own) in zip(firsts, fields, strict=False)]
+    )
     packed.sort()
-    runs = run_offsets(packed)
-    packed = packed[runs[:-1]]
+    # Where each field's tokens start, and then where those start that are left out.
+    first_terms = lexicon.keys.searchsorted(np.arange(len(Field) + 1, dtype=np.uint64) << FIELD_SHIFT)
+    bounds = packed.searchsorted(first_terms << 16)
+    lengths = [np.bincount(packed[a:b] & 0xFFFF, minlength=page_count) for a, b in pairwise(bounds)]
+    runs = run_offsets(packed[: bounds[-1]])
+    packed = packed.take(runs[:-1])
     counts = np.minimum(np.diff(runs), 255).astype(np.uint8)
     offsets = run_offsets(packed >> 16).astype(np.uint32)
-    return Postings(lexicon.keys, offsets, packed.astype(np.uint16), counts, lexicon), lengths
+    counted = Postings(lexicon.keys, offsets, packed.astype(np.uint16), counts, lexicon)
+    return counted, np.column_stack(lengths).astype(np.uint32)
 
 
-def _order(keys: np.ndarray, terms: list[str]) -> tuple[Lexicon, np.ndarray]:
-    """The lexicon, and each term's number in it."""
-    ordered, ranks = np.unique(keys, return_inverse=True)
-    examples = np.empty(len(ordered), np.int64)
-    examples[ranks] = np.arange(len(ranks))
-    return Lexicon.of(keys, terms).take(examples), ranks
+def _used(tokens: Tokens) -> np.ndarray:
+    used = np.zeros(len(tokens.wanted), bool)
+    used[tokens.numbers] = True
+    return used & tokens.wanted
+
+
+def _order(terms: Lexicon, chosen: np.ndarray) -> tuple[Lexicon, np.ndarray]:
+    """The lexicon of the chosen terms, and each term's number in it. The others' lie past its end."""
+    chosen = chosen.take(terms.keys.take(chosen).argsort())
+    runs = run_offsets(terms.keys.take(chosen))
+    ranks = np.full(len(terms.keys), len(runs))
+    ranks[chosen] = owners(np.diff(runs))
+    return terms.take(chosen.take(runs[:-1])), ranks
 
 
 def _place(body: Split, latin_keys: np.ndarray, stretches: np.ndarray) -> tuple[Postings, Postings]:
+    """One sort serves both tables: a Latin word sorts by its rank, which is below every Han key."""
+    lexicon, ranks = _order(Lexicon.of(latin_keys, body.latin_words), np.arange(len(latin_keys)))
+    keys = body.unit_codes.astype(np.uint64)
+    keys <<= np.uint64(HAN_BITS)
+    keys |= (body.codes * body.han)[1:].take(body.unit_starts)
+    keys[body.latin_units] = ranks.take(body.latin_numbers)
+
     shifts = np.repeat((offsets_of(stretches)[:-1] << STRETCH_BITS) - body.unit_offsets[:-1:2], 2)
     shifts[1::2] += 1
     positions = np.repeat(shifts.astype(np.uint32), np.diff(body.unit_offsets))
     positions += np.arange(len(positions), dtype=np.uint32)
 
-    han_keys = body.codes[body.han].astype(np.uint64) << np.uint64(HAN_BITS)
-    han_keys |= (body.codes[1:] * body.han[1:])[body.han[:-1]]
-    han = _sort_positions(han_keys, positions[body.unit_is_han])
-
-    lexicon, ranks = _order(latin_keys, body.latin_words)
-    latin = _sort_positions(ranks.astype(np.uint64)[body.latin_numbers], positions[body.latin_units])
-    latin.keys, latin.lexicon = lexicon.keys, lexicon
-    return han, latin
-
-
-def _sort_positions(keys: np.ndarray, positions: np.ndarray) -> Postings:
     keys <<= np.uint64(_POSITION_BITS)
     keys |= positions
     keys.sort()
     positions = keys.astype(np.uint32) & np.uint32((1 << _POSITION_BITS) - 1)
     keys >>= np.uint64(_POSITION_BITS)
+    han, latin = (
+        _postings(keys[own], positions[own])
+        for own in (slice(len(body.latin_units), None), slice(len(body.latin_units)))
+    )
+    return han, replace(latin, keys=lexicon.keys, lexicon=lexicon)
+
+
+def _postings(keys: np.ndarray, positions: np.ndarray) -> Postings:
     offsets = run_offsets(keys)
-    return Postings(keys[offsets[:-1]], offsets.astype(np.uint32), positions)
+    return Postings(keys.take(offsets[:-1]), offsets.astype(np.uint32), positions)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pagekin.indexer.analysis.terms import encoded_keys
 from pagekin.indexer.ragged import chain_offsets, locate, offsets_of, spans
 
 _END = ord("\n")
@@ -18,7 +19,17 @@ class Lexicon:
 
     @classmethod
     def of(cls, keys: np.ndarray, terms: Sequence[str]) -> "Lexicon":
-        letters = np.frombuffer("\n".join([*terms, ""]).encode(), np.uint8)
+        return cls._of_letters(keys, "\n".join([*terms, ""]).encode())
+
+    @classmethod
+    def of_lines(cls, lines: bytes) -> "Lexicon":
+        """Terms that are each closed by a newline, in the order given, under their keys with no field."""
+        terms = lines.split(b"\n")
+        return cls._of_letters(encoded_keys(terms, len(terms) - 1), lines)
+
+    @classmethod
+    def _of_letters(cls, keys: np.ndarray, lines: bytes) -> "Lexicon":
+        letters = np.frombuffer(lines, np.uint8)
         return cls(keys, letters, np.r_[0, np.flatnonzero(letters == _END) + 1].astype(np.uint32))
 
     @classmethod
@@ -49,11 +60,10 @@ class Lexicon:
         return Lexicon(self.keys[start:stop], self.letters[ends[0] : ends[-1]], ends - ends[0])
 
     def take(self, numbers: np.ndarray) -> "Lexicon":
-        starts = self.ends[numbers].astype(np.int64)
-        sizes = self.ends[numbers + 1] - starts
-        return Lexicon(
-            self.keys[numbers], self.letters[spans(starts, sizes)], offsets_of(sizes).astype(np.uint32)
-        )
+        starts = self.ends.take(numbers).astype(np.int64)
+        sizes = self.ends[1:].take(numbers) - starts
+        letters = self.letters.take(spans(starts, sizes))
+        return Lexicon(self.keys.take(numbers), letters, offsets_of(sizes).astype(np.uint32))
 
     def starting_with(self, prefix: str, count: int | None = None) -> np.ndarray:
         """The numbers of the terms with this prefix, among the first `count`."""
