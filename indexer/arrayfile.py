@@ -1,5 +1,6 @@
 """Named NumPy arrays and a JSON header in one memory-mapped file. Nothing in it is ever run."""
 
+import math
 import mmap
 import os
 import struct
@@ -87,7 +88,7 @@ class ArrayFile:
         for name, (dtype, shape, offset, self._checksums[name]) in header["arrays"].items():
             if np.dtype(dtype).kind not in "biuf":
                 raise ValueError("not numbers")
-            count = int(np.prod(shape))
+            count = math.prod(shape)
             self.arrays[name] = np.frombuffer(data, dtype, count, start + offset).reshape(shape)
 
     def verify(self, *prefixes: str) -> None:

@@ -1,6 +1,6 @@
 """Finds copies and near-copies by one-permutation MinHash over runs of four units."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -42,6 +42,10 @@ def resemblance(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return ((first == second) & used).sum(1) / np.maximum(used.sum(1), 1)
 
 
+class Rows(Protocol):
+    def __getitem__(self, rows: np.ndarray, /) -> np.ndarray: ...
+
+
 class Bands(NamedTuple):
     """Pages that share a band are worth comparing."""
 
@@ -51,16 +55,20 @@ class Bands(NamedTuple):
     @classmethod
     def of(cls, sketches: np.ndarray) -> "Bands":
         bands = np.ascontiguousarray(sketches).view(np.uint64)
-        rows, columns = np.nonzero(bands != np.uint64(0xFFFFFFFFFFFFFFFF))
-        hashes = bands[rows, columns] * _MIX_64
-        hashes = (hashes ^ hashes >> np.uint64(29)) * _MIX_64 + columns.astype(np.uint64) * _MIX_64
-        packed = np.sort(hashes & np.uint64(0xFFFFFFFF00000000) | rows.astype(np.uint64))
+        hashes = bands * _MIX_64
+        hashes ^= hashes >> np.uint64(29)
+        hashes += np.arange(bands.shape[1], dtype=np.uint64)
+        hashes *= _MIX_64
+        hashes &= np.uint64(0xFFFFFFFF00000000)
+        hashes |= np.arange(len(bands), dtype=np.uint64)[:, None]
+        packed = hashes[bands != np.uint64(0xFFFFFFFFFFFFFFFF)]
+        packed.sort()
         row_type = np.uint16 if len(sketches) <= 0xFFFF else np.uint32
         return cls((packed >> np.uint64(32)).astype(np.uint32), packed.astype(row_type))
 
 
 def near_copies(
-    sketches: np.ndarray, bands: Bands, known: np.ndarray, known_bands: Bands, earlier: bool = False
+    sketches: np.ndarray, bands: Bands, known: Rows, known_bands: Bands, earlier: bool = False
 ) -> np.ndarray:
     """For each sketch, the row in `known` of its nearest near-copy, or -1. The first row wins a tie.
 

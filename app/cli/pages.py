@@ -33,6 +33,9 @@ def add(
     json: o.Json = False,
 ) -> None:
     """Store and index pages, making the collection if it is new."""
+    from pagekin.parallel.workers import keep_freed_memory
+
+    keep_freed_memory()
     with progress("Adding") as report:
         pages = o.collection(
             coll, segmenter=segmenter, dictionary=dictionary, stop_words=stop_words, progress=report

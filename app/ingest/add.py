@@ -8,7 +8,8 @@ from functools import partial
 import orjson
 
 from pagekin.core.page import Record, Skip
-from pagekin.ingest.blocks import input_digest, prepare_block
+from pagekin.indexer.index.segment import MAX_PAGES
+from pagekin.ingest.blocks import input_digest, join_blocks, prepare_block
 from pagekin.ingest.clashes import without_clashes
 from pagekin.ingest.new_pages import new_pages_classified
 from pagekin.ingest.parsing import record_size
@@ -16,8 +17,11 @@ from pagekin.ingest.result import Added
 from pagekin.ingest.storing import Ingest
 from pagekin.ingest.sync import Sync
 from pagekin.labels.importing import by_scheme, sort_imports
-from pagekin.parallel.workers import Progress, Workers, in_blocks, no_progress
+from pagekin.parallel.workers import BLOCK_PAGES, Progress, Workers, in_blocks, no_progress
 from pagekin.store.store import Store
+
+_GROUP_CHARACTERS = 64_000_000  # on a cluster; a quarter of that here, to bound the memory
+_GROUP_SHARE = 32  # a group may be the collection's size divided by this
 
 
 def add(
@@ -32,12 +36,18 @@ def add(
     result = Added()
     ingest = Ingest(store, "add", result, replace)
     under_way: Counter[str] = Counter()  # ids sent to a worker and not yet stored
+    all_read = False
 
     def report() -> None:
         progress(result.added + result.replaced + result.unchanged + result.skipped, None)
 
+    def read() -> Iterator[Record | Skip]:
+        nonlocal all_read
+        yield from items if replace else without_clashes(items)
+        all_read = True
+
     def records_to_prepare() -> Iterator[list[Record]]:
-        for block in in_blocks(items if replace else without_clashes(items), record_size):
+        for block in in_blocks(read(), record_size):
             records = [item for item in block if isinstance(item, Record)]
             for item in block:
                 if isinstance(item, Skip):
@@ -51,15 +61,34 @@ def add(
 
     task = partial(prepare_block, store.catalog.analysis)
     with new_pages_classified(store, result):
-        for block in Workers(jobs, scheduler).map(task, records_to_prepare()):
-            ingest.commit(block, screen=sync.screen if sync else None)
+        blocks = _grouped(records_to_prepare(), None if scheduler else store.catalog.pages.next_key)
+        for block in Workers(jobs, scheduler).map_joined(task, blocks, join_blocks):
             under_way -= Counter(arrival.packed.id for arrival in block.arrivals)
+            ingest.commit(block, screen=sync.screen if sync else None, settle=all_read and not under_way)
             report()
         if sync:
             sync.finish(ingest)
         ingest.settle()
     result.notes += store.library_changes()
     return result
+
+
+def _grouped(blocks: Iterable[list[Record]], stored: int | None) -> Iterator[tuple[list[Record], bool]]:
+    """Each block, and whether it ends a group. A group is stored in one transaction, as one segment.
+
+    A transaction rewrites much of the catalog's indexes, so groups grow with the pages `stored`. On a
+    cluster, where that is None, each group fills a segment, so that no merging is left for this process.
+    """
+    pages = characters = 0
+    for records in blocks:
+        pages, characters = pages + len(records), characters + sum(map(record_size, records))
+        is_last = pages + BLOCK_PAGES > MAX_PAGES or characters >= _GROUP_CHARACTERS
+        if stored is not None:
+            stored += len(records)
+            is_last |= (pages + len(records)) * _GROUP_SHARE > stored or characters * 4 >= _GROUP_CHARACTERS
+        yield records, is_last
+        if is_last:
+            pages = characters = 0
 
 
 def _changed(store: Store, records: list[Record], under_way: Counter[str], result: Added) -> list[Record]:

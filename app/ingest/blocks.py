@@ -14,8 +14,10 @@ from pagekin.indexer.catalog.catalog import Catalog
 from pagekin.indexer.catalog.links import PackedLinks
 from pagekin.indexer.catalog.pages import Packed, Stored, digest
 from pagekin.indexer.index.building import build_segment
+from pagekin.indexer.index.merging import join_segments
 from pagekin.indexer.index.segment import Segment
 from pagekin.ingest.parsing import parse_with_links
+from pagekin.parallel.workers import in_blocks
 
 
 class Arrival(NamedTuple):
@@ -107,11 +109,20 @@ def complete(block: Block, stored: dict[str, Stored], catalog: Catalog) -> None:
 
 
 def block_of(arrivals: list[Arrival], catalog: Catalog) -> Block:
-    analysis, pages = (
-        catalog.analysis,
-        [catalog.pages.unpack(a.packed.id, a.packed.url, a.packed.data) for a in arrivals],
+    pages = (catalog.pages.unpack(a.packed.id, a.packed.url, a.packed.data) for a in arrivals)
+    analysis = catalog.analysis
+    segments = [build_segment(some, analysis) for some in in_blocks(pages, lambda page: len(page.text))]
+    return Block(analysis.digest, arrivals, join_segments(segments), [])
+
+
+def join_blocks(blocks: list[Block]) -> Block:
+    """Pure, so it runs in any worker."""
+    return Block(
+        blocks[0].analysis,
+        [arrival for block in blocks for arrival in block.arrivals],
+        join_segments([block.segment for block in blocks]),
+        [skip for block in blocks for skip in block.skips],
     )
-    return Block(analysis.digest, arrivals, build_segment(pages, analysis), [])
 
 
 def _merged(new: Page, old: Page, is_html: bool) -> Page:

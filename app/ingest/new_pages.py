@@ -6,9 +6,9 @@ from contextlib import contextmanager
 import numpy as np
 
 from pagekin.core.errors import DamagedError, NotFoundError
+from pagekin.indexer.analysis.tokens import number
 from pagekin.indexer.catalog.predictions import places_of
 from pagekin.indexer.index.segment import Segment
-from pagekin.indexer.ragged import locate
 from pagekin.ingest.result import Added
 from pagekin.labels.rules import apply_rules
 from pagekin.parallel.workers import BLOCK_PAGES
@@ -26,10 +26,12 @@ def new_pages_classified(store: Store, result: Added) -> Iterator[None]:
         return
     if (since := catalog.db.get(_STORING_SINCE)) is None:
         catalog.db.set(_STORING_SINCE, since := catalog.pages.version)
+    # A job that was killed may have left predictions in any block, and this one only in new ones.
+    last_block = catalog.predictions.last_block if since == catalog.pages.version else 0
     yield
     if since < catalog.pages.version:
         result.labelled += len({page for own in schemes for page in apply_rules(own, since)})
-        _predict_missed(store, since, result)
+        _predict_missed(store, since, last_block, result)
     catalog.db.set(_STORING_SINCE, None)
 
 
@@ -42,23 +44,23 @@ def _with_models(store: Store) -> list[Store]:
     return [own for own in store.schemes().values() if own.catalog.models.current_key]
 
 
-def _predict_missed(store: Store, since: int, result: Added) -> None:
+def _predict_missed(store: Store, since: int, last_block: int, result: Added) -> None:
+    """The pages stored after `since` that have no label, and no prediction in the blocks after that one."""
     snapshot = store.snapshot()
     known = {
-        own: (
-            own.catalog.predictions.read(own.catalog.predictions.current_run),
-            own.catalog.labels.decided().pages,
-        )
+        own: own.catalog.predictions.read(own.catalog.predictions.current_run, after=last_block)
         for own in _with_models(store)
     }
     for segment, live in zip(snapshot.segments, snapshot.live, strict=True):
+        if segment.newest <= since:
+            continue
         new = np.flatnonzero(live & (segment.columns.versions > since))
         for start in range(0, len(new), BLOCK_PAGES):
             pages = new[start : start + BLOCK_PAGES]
             keys, versions = segment.columns.keys[pages], segment.columns.versions[pages]
             missed = {
-                own: pages[(places_of(predicted, keys, versions) < 0) & (locate(given, keys) < 0)]
-                for own, (predicted, given) in known.items()
+                own: pages[(places_of(predicted, keys, versions) < 0) & ~own.catalog.labels.are_decided(keys)]
+                for own, predicted in known.items()
             }
             _predict(missed, segment, result)
 
@@ -87,4 +89,6 @@ def _predict(wanted: dict[Store, np.ndarray], segment: Segment, result: Added) -
             counts[which], settings.get("exact", False), settings.get("min_confidence")
         )
         keys, versions = segment.columns.keys[pages], segment.columns.versions[pages]
-        catalog.predictions.write(None, predictor.key, keys, versions, answers.labels, answers.confidences)
+        catalog.predictions.write(
+            None, predictor.key, keys, versions, *number(answers.labels), answers.confidences
+        )

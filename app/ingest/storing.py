@@ -1,12 +1,13 @@
 """Stores blocks of records. `add` and `crawl` share it."""
 
 from collections.abc import Callable, Iterable
+from itertools import count
 
 import numpy as np
 
 from pagekin.core.errors import BusyError
 from pagekin.core.page import Page, Skip
-from pagekin.indexer.catalog.pages import Stored
+from pagekin.indexer.catalog.pages import Change, Stored
 from pagekin.ingest.blocks import Arrival, Block, block_of, complete
 from pagekin.ingest.result import Added
 from pagekin.labels.importing import by_scheme, sort_imports
@@ -26,16 +27,18 @@ class Ingest:
         block: Block,
         alongside: Callable[[set[str]], None] | None = None,
         screen: Callable[[Arrival, Page, Page], bool] | None = None,
+        settle: bool = False,
     ) -> np.ndarray:
         """Stores a block, and gives the numbers in its segment of the pages that are new or changed.
 
         `alongside` gets those pages' ids, in the same transaction. `screen` gets each arrival that would
         replace another page, with the old and the new page, and says whether it must be left out for now.
+        `settle` is for a job's last block. It does the work of `settle` in the same commit.
         """
         catalog = self.store.catalog
         for skip in block.skips:
             self.result.skip(skip)
-        with self.store.index_writer(self.job) as writer:
+        with self.store.index_writer(self.job) as writer, catalog.db.large_cache():
             if writer.analysis != block.analysis:
                 raise BusyError("The collection was rebuilt with other settings. Run the command again.")
             stored = catalog.pages.stored(arrival.packed.id for arrival in block.arrivals)
@@ -54,7 +57,7 @@ class Ingest:
                 writer.delete(np.array(replaced))
                 writer.add(block.segment, keys, versions)
                 writer.version = catalog.pages.version
-                writer.merge(settle=False)
+                writer.merge(settle)
                 writer.commit()
         return np.flatnonzero(versions)
 
@@ -87,7 +90,8 @@ class Ingest:
         pages, result = self.store.catalog.pages, self.result
         keys, versions = np.zeros((2, len(arrivals)), np.int64)
         written: dict[int, int] = {}
-        replaced, first_version = [], 0
+        reread: dict[int, int] = {}
+        changes, replaced, first_version, new_keys = [], [], 0, count(pages.next_key)
         for n, (packed, input_hash, source, place, bare_id, _, _, links) in enumerate(arrivals):
             if n in held:
                 continue
@@ -96,7 +100,7 @@ class Ingest:
                 keys[n] = old.key
                 result.unchanged += 1
                 if links and old.input_digest != input_hash:  # its links may differ
-                    pages.set_input_digest(old.key, input_hash)
+                    reread[old.key] = input_hash
                     stored[packed.id] = old._replace(input_digest=input_hash)
                 continue
             if old and bare_id and old.source != source and not self.replace:
@@ -107,17 +111,21 @@ class Ingest:
                 result.skip(Skip(place, reason))
                 continue
             first_version = first_version or pages.reserve_versions(len(arrivals))
+            keys[n] = key = old.key if old else next(new_keys)
             versions[n] = first_version + n
-            keys[n] = key = pages.put(packed, source, input_hash, first_version + n)
+            changes.append(Change(key, first_version + n, packed, source, input_hash))
             stored[packed.id] = Stored(key, source, input_hash, packed.digest, False)
             if key in written:
                 versions[written[key]] = 0
             written[key] = n
+            reread.pop(key, None)
             if old:
                 replaced.append(key)
                 result.replaced += 1
             else:
                 result.added += 1
+        pages.put(changes)
+        pages.set_input_digests(reread)
         return keys, versions, replaced
 
     def _write_labels(self, arrivals: list[tuple[int, Arrival]]) -> None:

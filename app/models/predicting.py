@@ -51,7 +51,9 @@ def load_predictor(store: Store, key: int | None = None) -> Predictor:
     def make() -> Predictor:
         return Predictor(model, read_overlay(store, snapshot, model), key)
 
-    return store.remember(f"{_role(store, key)} predictor", (key, changes, snapshot.version), make)
+    # Pages without labels have no say, so storing them keeps the predictor.
+    version = min(snapshot.version, store.catalog.change_log.labelled_version)
+    return store.remember(f"{_role(store, key)} predictor", (key, changes, version), make)
 
 
 def read_overlay(store: Store, snapshot: Snapshot, model: Model, gone: bool = True) -> Overlay:

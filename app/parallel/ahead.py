@@ -8,6 +8,18 @@ from typing import TypeVar
 Item = TypeVar("Item")
 
 
+def in_groups(marked: Iterable[tuple[Item, bool]]) -> Iterator[list[Item]]:
+    """Lists that each end with a marked item, and then any rest. No list waits for the item after it."""
+    group: list[Item] = []
+    for item, is_last in marked:
+        group.append(item)
+        if is_last:
+            yield group
+            group = []
+    if group:
+        yield group
+
+
 def map_ahead(
     submit: Callable[[Item], Future], blocks: Iterable[Item], ahead: int, result: Callable = Future.result
 ) -> Iterator:

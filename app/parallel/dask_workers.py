@@ -5,16 +5,18 @@ import logging
 import pickle
 import time
 import warnings
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import count, islice
 from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 
 from pagekin.core.errors import PagekinError, UsageError
-from pagekin.parallel.ahead import map_ahead
+from pagekin.parallel.ahead import in_groups
 from pagekin.version import __version__
 
 CONNECT_SECONDS = 5
@@ -24,23 +26,31 @@ _SETTINGS = {
 }
 
 
-def map_on_cluster(address: str, task: Callable, blocks: Iterable) -> Iterator:
-    """`map(task, blocks)`, in order. The task, with any model in it, goes to each worker once."""
+def map_on_cluster(
+    address: str, task: Callable, blocks: Iterable[tuple[Any, bool]], join: Callable
+) -> Iterator:
+    """`Workers.map_joined`. The task, with any model in it, goes to each worker once."""
     with _connected(address) as client:
         threads = _check_workers(client, address)
         # Scattered data dies with its workers. As a task, the scheduler can make it again.
-        shared = client.submit(pickle.loads, _packed(task), pure=False)
+        shared, numbers = client.submit(pickle.loads, _packed(task), pure=False), count()
 
-        def submit(numbered: tuple[int, Any]) -> Any:
+        def submit(block: Any) -> Any:
             # Left alone, Dask would pile the blocks on the one worker that has the model already.
-            number, block = numbered
-            slots = [worker for worker, count in sorted(client.nthreads().items()) for _ in range(count)]
-            place = {"workers": slots[number % len(slots)], "allow_other_workers": True} if slots else {}
+            slots = [worker for worker, own in sorted(client.nthreads().items()) for _ in range(own)]
+            turn = next(numbers)
+            place = {"workers": slots[turn % len(slots)], "allow_other_workers": True} if slots else {}
             return client.submit(_work, __version__, shared, _packed(block), pure=False, **place)
 
-        yield from map_ahead(
-            submit, enumerate(blocks), 2 * threads + 1, lambda job: _result(client, address, job)
-        )
+        pending: deque[tuple[Any, int]] = deque()  # each group's job, and how many blocks it has
+        for jobs in in_groups((submit(block), is_last) for block, is_last in blocks):
+            whole = client.submit(_join, __version__, join, *jobs, pure=False) if jobs[1:] else jobs[0]
+            pending.append((whole, len(jobs)))
+            del jobs, whole  # the cluster keeps a result for as long as its job is held here
+            while sum(size for _, size in islice(pending, 1, None)) > threads:
+                yield _result(client, address, pending.popleft()[0])
+        while pending:
+            yield _result(client, address, pending.popleft()[0])
 
 
 def _packed(value: Any) -> np.ndarray:
@@ -51,6 +61,11 @@ def _packed(value: Any) -> np.ndarray:
 def _work(version: str, task: Callable, block: np.ndarray) -> bytes:
     _check_version("A worker that joined", __version__, version)
     return pickle.dumps(task(pickle.loads(block.data)))
+
+
+def _join(version: str, join: Callable, *results: bytes) -> bytes:
+    _check_version("A worker that joined", __version__, version)
+    return pickle.dumps(join(list(map(pickle.loads, results))))
 
 
 def _result(client: Any, address: str, job: Any) -> Any:

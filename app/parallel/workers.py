@@ -1,15 +1,19 @@
 """Runs a pure function over a stream of blocks on every core, in order and in bounded memory."""
 
+import gc
 import os
+import platform
 import signal
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
+from operator import itemgetter
 from typing import Any, TypeVar
 
 from pagekin.core.errors import PagekinError
-from pagekin.parallel.ahead import map_ahead
+from pagekin.parallel.ahead import in_groups, map_ahead
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -30,6 +34,16 @@ def no_progress(done: int, total: int | None) -> None:
 def core_count(jobs: int | None = None) -> int:
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return max(1, jobs or usable or 1)
+
+
+def keep_freed_memory() -> None:
+    """For a process of our own. Each block would otherwise get its memory from the system anew, zeroed."""
+    if platform.libc_ver()[0] == "glibc":
+        import ctypes
+
+        set_option = ctypes.CDLL(None).mallopt
+        set_option(-1, 200 << 20)  # M_TRIM_THRESHOLD
+        set_option(-3, 32 << 20)  # M_MMAP_THRESHOLD
 
 
 def in_blocks(items: Iterable[Item], size_of: Callable[[Item], int]) -> Iterator[list[Item]]:
@@ -89,6 +103,8 @@ def _serve_parent(parent: int) -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    keep_freed_memory()
+    gc.set_threshold(100_000)  # blocks make many objects and few cycles
     if os.name == "posix":
         threading.Thread(target=watch, daemon=True).start()
 
@@ -122,16 +138,29 @@ class Workers:
     jobs: int | None = None
     scheduler: str | None = None
 
-    def map(
+    def map(self, task: Callable[[Any], Result], blocks: Iterable, threads: bool = False) -> Iterator[Result]:
+        if self.scheduler is not None:
+            return self.map_joined(task, ((block, True) for block in blocks), itemgetter(0))
+        return map_blocks(task, blocks, self.jobs, threads)
+
+    def map_joined(
         self,
         task: Callable[[Any], Result],
-        blocks: Iterable,
-        threads: bool = False,
-        load: Callable | None = None,
+        blocks: Iterable[tuple[Any, bool]],
+        join: Callable[[list[Result]], Result],
     ) -> Iterator[Result]:
-        """`load` turns a block into the task's input. It reads local files, so it runs in this process."""
+        """`join` makes one result of each group's. Each block comes with whether it ends a group.
+
+        On a cluster the workers also do the joining. A group of one block needs none.
+        """
         if self.scheduler is not None:
             from pagekin.parallel.dask_workers import map_on_cluster
 
-            return map_on_cluster(self.scheduler, task, map(load, blocks) if load else blocks)
-        return map_blocks((lambda block: task(load(block))) if load else task, blocks, self.jobs, threads)
+            yield from map_on_cluster(self.scheduler, task, blocks, join)
+            return
+        for results in in_groups(map_blocks(partial(_marked, task), blocks, self.jobs)):
+            yield join(results) if len(results) > 1 else results[0]
+
+
+def _marked(task: Callable[[Item], Result], block: tuple[Item, bool]) -> tuple[Result, bool]:
+    return task(block[0]), block[1]

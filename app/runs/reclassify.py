@@ -3,13 +3,16 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from pagekin.classifier.inference.predictor import Predictor
-from pagekin.core.errors import UsageError
+from pagekin.core.errors import DamagedError, UsageError
+from pagekin.indexer.analysis.tokens import number
 from pagekin.indexer.catalog.predictions import PREDICTION, places_of
-from pagekin.indexer.index.counts import TermCounts, segment_counts
+from pagekin.indexer.index.counts import Counted, page_counts
+from pagekin.indexer.index.segment import REBUILD
 from pagekin.indexer.index.snapshot import Snapshot
 from pagekin.models.classify import ClassifyOptions
 from pagekin.models.precision import precision_threshold
@@ -20,8 +23,15 @@ from pagekin.runs.history import Run, held_out_scores
 from pagekin.runs.moves import Difference
 from pagekin.store.store import Store
 
-Labels = list[tuple[str, ...]]
-Predicted = tuple[np.ndarray, np.ndarray, Labels, np.ndarray]  # keys, versions, labels and confidences
+_LEAST_TASKS = 4  # on a cluster
+
+
+class Predicted(NamedTuple):
+    """The answers for some pages, in a form that is cheap to send and to store."""
+
+    label_sets: list[tuple[str, ...]]
+    numbers: np.ndarray  # into `label_sets`, for each page
+    confidences: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -67,28 +77,44 @@ def _without(snapshot: Snapshot, rows: np.ndarray, predictions: np.ndarray) -> n
     return rows[places_of(predictions, snapshot.keys[rows], snapshot.column("versions")[rows]) < 0]
 
 
-def predict_block(
-    predictor: Predictor, exact: bool, threshold: float | None, counts: TermCounts
-) -> tuple[Labels, np.ndarray]:
-    """Pure, so it runs in any worker."""
-    answers = predictor.predict(counts, exact, threshold)
-    return answers.labels, answers.confidences
+def predict_pages(
+    predictor: Predictor, exact: bool, threshold: float | None, part: tuple[Counted, np.ndarray]
+) -> Predicted:
+    """Pure, so it runs in any worker. Blocks of neighbours are the cheapest to read from postings."""
+    counted, pages = part
+    labels, confidences = [], []
+    for block in _cut(pages, BLOCK_PAGES):
+        try:
+            counts = page_counts(counted, block)
+        except ValueError:
+            raise DamagedError(f"The index is damaged. {REBUILD}") from None
+        answers = predictor.predict(counts, exact, threshold)
+        labels += answers.labels
+        confidences.append(answers.confidences)
+    return Predicted(*number(labels), np.concatenate(confidences))
+
+
+def _cut(pages: np.ndarray, most: int) -> list[np.ndarray]:
+    return np.array_split(pages, -(-len(pages) // most)) if len(pages) else []
 
 
 def _predictions(
     task: Callable, snapshot: Snapshot, rows: np.ndarray, workers: Workers
-) -> Iterator[Predicted]:
-    """For ascending rows, in blocks of neighbours, which are the cheapest to read from postings."""
+) -> Iterator[tuple[np.ndarray, np.ndarray, Predicted]]:
+    """Keys, versions and answers for ascending rows.
+
+    A task on a cluster is sent a whole segment's postings, so it takes as many of their pages as it can.
+    """
+    most = max(BLOCK_PAGES, 0 if workers.scheduler is None else -(-len(rows) // _LEAST_TASKS))
     by_segment = np.split(rows, rows.searchsorted(snapshot.first_rows[1:-1]))
-    blocks = [
-        (segment, pages)
+    parts = [
+        (segment, pages.astype(np.uint16))
         for segment, first, own in zip(snapshot.segments, snapshot.first_rows, by_segment, strict=False)
-        if len(own)
-        for pages in np.array_split(own - first, -(-len(own) // BLOCK_PAGES))
+        for pages in _cut(own - first, most)
     ]
-    results = workers.map(task, blocks, threads=True, load=lambda block: segment_counts(*block))
-    for (labels, confidences), (segment, pages) in zip(results, blocks, strict=True):
-        yield segment.columns.keys[pages], segment.columns.versions[pages], labels, confidences
+    results = workers.map(task, ((Counted.of(segment), pages) for segment, pages in parts), threads=True)
+    for predicted, (segment, pages) in zip(results, parts, strict=True):
+        yield segment.columns.keys[pages], segment.columns.versions[pages], predicted
 
 
 def reclassify(
@@ -131,7 +157,7 @@ class _Job:
         self.model, threshold, self.coverage = predictor.key, options.min_confidence, None
         if precision is not None:
             threshold, self.coverage = precision_threshold(store, predictor.model, precision)
-        self.task = partial(predict_block, predictor, options.exact, threshold)
+        self.task = partial(predict_pages, predictor, options.exact, threshold)
         self.parent = catalog.predictions.current_run
         self.before = catalog.predictions.read(self.parent)
         self.rows = selection.rows(store, self.snapshot, self.before, self.model)
@@ -145,8 +171,8 @@ class _Job:
         catalog, predictions = self.catalog, self.catalog.predictions
         run = catalog.runs.start(self.model, self.whole, self.settings | self.basis)
         rows = _without(self.snapshot, self.rows, predictions.read(run, inherited=False))
-        for keys, versions, labels, confidences in self._predict(rows):
-            predictions.write(run, self.model, keys, versions, labels, confidences)
+        for keys, versions, predicted in self._predict(rows):
+            predictions.write(run, self.model, keys, versions, *predicted)
         own = predictions.read(run, inherited=False)
         report = self._report(run, own, catalog.categories.label_sets())
         report.resumed = len(self.rows) - len(rows)
@@ -158,10 +184,12 @@ class _Job:
         """Writes nothing, so label sets that the catalog lacks get negative keys."""
         sets = self.catalog.categories.label_sets()
         numbers, blocks = {names: key for key, names in sets.items()}, [np.empty(0, PREDICTION)]
-        for keys, versions, labels, confidences in self._predict(self.rows):
+        for keys, versions, (label_sets, places, confidences) in self._predict(self.rows):
             block = np.zeros(len(keys), PREDICTION)
             block["page"], block["version"], block["confidence"] = keys, versions, confidences
-            block["label_set"] = [numbers.setdefault(names, -len(numbers)) for names in labels]
+            block["label_set"] = np.take(
+                [numbers.setdefault(own, -len(numbers)) for own in label_sets], places
+            )
             blocks.append(block)
         sets |= {key: names for names, key in numbers.items()}
         own = np.concatenate(blocks)
@@ -169,7 +197,7 @@ class _Job:
         report.state = "dry run"
         return report
 
-    def _predict(self, rows: np.ndarray) -> Iterator[Predicted]:
+    def _predict(self, rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, Predicted]]:
         done = len(self.rows) - len(rows)
         for block in _predictions(self.task, self.snapshot, rows, self.workers):
             yield block

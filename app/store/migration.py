@@ -13,6 +13,7 @@ from pagekin.indexer.arrayfile import ArrayFile, write_arrays
 from pagekin.indexer.catalog.catalog import Catalog
 from pagekin.indexer.catalog.database import FORMAT, Database, schema
 from pagekin.indexer.catalog.meta import packed_facets
+from pagekin.indexer.catalog.pages import address_of
 from pagekin.store.format_1_model import convert_model
 
 _log = logging.getLogger("pagekin")
@@ -22,6 +23,7 @@ _FROM_FORMAT_1 = """
 UPDATE settings SET scheme = 1
     WHERE name IN ('label_changes', 'model', 'model_history', 'run', 'suggested_groups');
 UPDATE pages SET site = site_of(url) WHERE url GLOB '*://*:*';
+UPDATE pages SET address = address_of(url) WHERE url != '';
 UPDATE label_history SET stated = label_set, imported = origin IN (2, 3);
 INSERT INTO category_uses SELECT DISTINCT value, batch
     FROM (SELECT DISTINCT batch, label_set FROM label_history) JOIN label_sets ON label_sets.key = label_set,
@@ -46,6 +48,7 @@ def migrate(db: Database, old_models: Path, new_models: Path) -> None:
                 return
             _remake_tables(db)
             db.connection.create_function("site_of", 1, site_of)
+            db.connection.create_function("address_of", 1, address_of)
             for statement in _statements(_FROM_FORMAT_1):
                 db.execute(statement)
             _fill_facets(Catalog(db))

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import count, pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from pagekin.indexer.analysis.terms import HAN_BITS, term_keys
 from pagekin.indexer.analysis.words import Words, stem
 from pagekin.indexer.index.lexicon import Lexicon
 from pagekin.indexer.ragged import grouped, offsets_of, owners, run_offsets, spans
+
+Token = TypeVar("Token")
 
 _FIRST_LONG = 1 << 2 * HAN_BITS  # above the number that any two characters make
 _MIX = np.uint64(0x9E3779B97F4A7C15)
@@ -33,9 +35,9 @@ class Tokens(NamedTuple):
         return cls(lexicon, np.diff(lexicon.ends) > 1, numbers, texts)
 
 
-def number(tokens: Iterable[str]) -> tuple[list[str], np.ndarray]:
+def number(tokens: Iterable[Token]) -> tuple[list[Token], np.ndarray]:
     """The distinct tokens, and each token's place among them."""
-    places: dict[str, int] = defaultdict(count().__next__)
+    places: dict[Token, int] = defaultdict(count().__next__)
     numbers = np.fromiter(map(places.__getitem__, tokens), np.intp)
     return list(places), numbers
 

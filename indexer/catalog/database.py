@@ -13,6 +13,7 @@ from pagekin.indexer.catalog.connections import Connections
 
 FORMAT = 2
 READ_ONLY = "The collection is open read-only, so it cannot be changed. Open it with write access."
+_LARGE_CACHE_KILOBYTES = 300_000
 _SIGNS_OF_DAMAGE = ("no such table", "Could not decode")  # these have no error code of their own
 
 
@@ -104,6 +105,16 @@ class Database:
     def write(self) -> Any:
         """A block that commits whole or not at all. Keep it short: other writers wait."""
         return self._transaction("BEGIN IMMEDIATE")
+
+    @contextmanager
+    def large_cache(self) -> Iterator[None]:
+        """Around a large write. With the usual cache, it would write the same index pages again and again."""
+        usual = self.value("PRAGMA cache_size")
+        self.execute(f"PRAGMA cache_size = -{_LARGE_CACHE_KILOBYTES}")
+        try:
+            yield
+        finally:
+            self.execute(f"PRAGMA cache_size = {usual}")
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[None]:

@@ -110,6 +110,11 @@ class Labels:
         condition = f"label_set != {NO_LABELS} OR edit = {Edit.NONE:d}"
         return GivenLabels(*self._columns(condition, "label_set, origin, bulk, batch"))
 
+    def are_decided(self, pages: np.ndarray) -> np.ndarray:
+        """Whether `decided` has each of these pages."""
+        rows = self._newest(pages, "label_set, edit")
+        return np.isin(pages, [page for page, _, key, edit in rows if key != NO_LABELS or edit == Edit.NONE])
+
     def confirmed(self) -> np.ndarray:
         """The pages whose labels a person has looked at again and kept."""
         return self._columns("confirmed", "label_set")[0]
@@ -198,7 +203,12 @@ class Labels:
                 for page, labels, origin, group, edit, imported in labellings
             ]
             many = self.db.connection.executemany
-            many("REPLACE INTO label_history VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0)", rows)
+            many(
+                "INSERT INTO label_history VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, 0)"
+                " ON CONFLICT DO UPDATE SET edit = ?4, stated = ?5, label_set = ?6, origin = ?7, bulk = ?8,"
+                " imported = ?9, confirmed = 0",
+                rows,
+            )
             many("REPLACE INTO category_uses VALUES (?, ?)", [(key, batch) for key in given.values()])
             ChangeLog(self.db).note([own.page for own in labellings], relabelled=True)
         assert batch is not None

@@ -35,6 +35,7 @@ class Packed(NamedTuple):
 
     id: str
     url: str
+    address: int
     site: str
     digest: int
     data: bytes
@@ -45,11 +46,11 @@ class Packed(NamedTuple):
         if not hasattr(_local, "compressor"):
             _local.compressor = zstandard.ZstdCompressor(1, write_checksum=True)
         data = orjson.dumps([page.title, page.text, page.headings, page.description, page.date, page.meta])
-        site = site_of(page.url) if page.url else ""
         return cls(
             page.id,
             page.url,
-            site,
+            address_of(page.url),
+            site_of(page.url) if page.url else "",
             digest(page.url.encode() + data),
             _local.compressor.compress(data),
             packed_facets(page.meta),
@@ -64,8 +65,23 @@ class Stored(NamedTuple):
     retired: int  # 0, or why it is `Retired`
 
 
+class Change(NamedTuple):
+    """A page to add or replace."""
+
+    key: int
+    version: int
+    page: Packed
+    source: str
+    input_digest: int
+
+
 def digest(data: bytes) -> int:
     return xxh3_64_intdigest(data) >> 1  # SQLite's integers are signed
+
+
+def address_of(url: str) -> int:
+    """Equal for the spellings of a URL, and seldom for others. It is short, which keeps its index small."""
+    return digest(loose_url(url).encode()) >> 32 | 1 if url else 0
 
 
 class Pages:
@@ -94,24 +110,22 @@ class Pages:
         spellings = {
             text: normalise_url(text) + route_of(text) if is_url(text) else text for text in references
         }
-        named: dict[str, list[int]] = {}
-        for name, key in self.db.execute(
-            f"SELECT value, page.key FROM json_each(?1) JOIN {table} page ON page.id = value UNION ALL"
-            f" SELECT value, page.key FROM json_each(?1) JOIN {table} page ON url = value"
-            " WHERE url != page.id AND url != ''",
-            as_list({*references, *spellings.values()}),
+        sql = f"SELECT value, page.key FROM json_each(?) JOIN {table} page ON page.id = value"
+        by_id = dict(self.db.execute(sql, as_list({*references, *spellings.values()})))
+        by_url: dict[str, list[int]] = {}
+        alike: dict[str, list[int]] = {}
+        for key, url in self.db.execute(
+            f"SELECT page.key, url FROM json_each(?) CROSS JOIN {table} page ON address = value"
+            " WHERE address != 0",
+            as_list(set(map(address_of, references))),
         ):
-            named.setdefault(name, []).append(key)
-        found = {
-            text: keys
-            for text, own in spellings.items()
-            if (keys := list(dict.fromkeys(key for name in (text, own) for key in named.get(name, ()))))
-        }
-        if missing := [text for text in references if text not in found]:
-            wanted: dict[str, list[int]] = {loose_url(text): [] for text in missing}
-            for key, url in self.db.execute(f"SELECT key, url FROM {table} WHERE url != ''"):
-                wanted.get(loose_url(url), []).append(key)
-            found |= {text: keys for text in missing if (keys := wanted[loose_url(text)])}
+            by_url.setdefault(url, []).append(key)
+            alike.setdefault(loose_url(url), []).append(key)
+        found = {}
+        for text, own in spellings.items():
+            exact = [key for name in (text, own) for key in (by_id.get(name), *by_url.get(name, ())) if key]
+            if keys := list(dict.fromkeys(exact)) or alike.get(loose_url(text)):
+                found[text] = keys
         return found
 
     def key_of(self, reference: str) -> int:
@@ -206,25 +220,32 @@ class Pages:
     def removed_since(self, version: int) -> list[int]:
         return [key for (key,) in self.db.execute("SELECT page FROM removals WHERE version > ?", version)]
 
-    def put(self, page: Packed, source: str, input_digest: int, version: int) -> int:
-        """Adds or replaces, and gives the key. Take `version` from `reserve_versions`."""
-        execute = self.db.connection.execute
-        (key,) = execute(
-            "INSERT INTO pages (id, url, site, source, input_digest, digest, version)"
-            " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (id) DO UPDATE SET url = ?2, site = ?3,"
-            " source = ?4, input_digest = ?5, digest = ?6, version = ?7, retired = 0 RETURNING key",
-            (page.id, page.url, page.site, source, input_digest, page.digest, version),
-        ).fetchone()
-        execute("REPLACE INTO contents VALUES (?, ?)", (key, page.data))
-        if page.facets:
-            execute("REPLACE INTO page_facets VALUES (?, ?)", (key, page.facets))
-        else:
-            execute("DELETE FROM page_facets WHERE page = ?", (key,))
-        return key
+    @property
+    def next_key(self) -> int:
+        """No page has had this key, or any above it."""
+        return (self.db.value("SELECT seq FROM sqlite_sequence WHERE name = 'pages'") or 0) + 1
 
-    def set_input_digest(self, key: int, input_digest: int) -> None:
-        """For a page that was read from other bytes than before, and came out the same."""
-        self.db.execute("UPDATE pages SET input_digest = ? WHERE key = ?", input_digest, key)
+    def put(self, changes: Sequence[Change]) -> None:
+        """Call it inside a write. Take versions from `reserve_versions`, and new keys from `next_key` on."""
+        many, next_key = self.db.connection.executemany, self.next_key
+        # REPLACE would keep a journal of its own for each row.
+        many(
+            "INSERT INTO pages (key, version, id, url, address, site, digest, source, input_digest)"
+            " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT (key) DO UPDATE SET version = ?2,"
+            " url = ?4, address = ?5, site = ?6, digest = ?7, source = ?8, input_digest = ?9, retired = 0",
+            [(key, version, *page[:5], source, read) for key, version, page, source, read in changes],
+        )
+        newest = {change.key: change.page for change in changes}
+        many(
+            "INSERT INTO contents VALUES (?1, ?2) ON CONFLICT DO UPDATE SET data = ?2",
+            [(key, page.data) for key, page in newest.items()],
+        )
+        many("DELETE FROM page_facets WHERE page = ?", [(key,) for key in newest if key < next_key])
+        many("INSERT INTO page_facets VALUES (?, ?)", [(k, p.facets) for k, p in newest.items() if p.facets])
+
+    def set_input_digests(self, digests: dict[int, int]) -> None:
+        """For pages that were read from other bytes than before, and came out the same."""
+        self.db.connection.executemany("UPDATE pages SET input_digest = ?2 WHERE key = ?1", digests.items())
 
     def reserve_versions(self, count: int) -> int:
         """The first of `count` unused versions."""

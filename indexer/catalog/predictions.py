@@ -47,16 +47,20 @@ class Predictions:
         model: int,
         pages: np.ndarray,
         versions: np.ndarray,
-        labels: Sequence[tuple[str, ...]],
+        label_sets: Sequence[tuple[str, ...]],
+        numbers: np.ndarray,
         confidences: np.ndarray,
     ) -> None:
-        """Adds a block to a run. None means the current run, which is started if there is none."""
+        """Adds a block to a run. None means the current run, which is started if there is none.
+
+        `numbers` says which of `label_sets` each page has.
+        """
         block = np.empty(len(pages), PREDICTION)
         block["page"], block["version"], block["model"] = pages, versions, model
         block["confidence"] = confidences
         with self.db.write():
-            sets = self.categories.set_keys(labels)
-            block["label_set"] = [sets[names] for names in labels]
+            sets = self.categories.set_keys(label_sets)
+            block["label_set"] = np.take([sets[names] for names in label_sets], numbers)
             self.append(run or self.current_run or self._start_first_run(model), block)
             if run is None:
                 ChangeLog(self.db).note(pages)

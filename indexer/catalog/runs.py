@@ -9,7 +9,7 @@ from pagekin.core.errors import NotFoundError
 from pagekin.indexer.catalog.change_log import ChangeLog
 from pagekin.indexer.catalog.database import Scheme, as_list
 from pagekin.indexer.catalog.predictions import Predictions, places_of
-from pagekin.indexer.ragged import locate, union
+from pagekin.indexer.ragged import locate
 
 RUNS_KEPT = 5  # the current run and those before it; and as many that were rolled back
 
@@ -74,10 +74,12 @@ class Runs:
         """Makes a run the current one. Call it inside a write."""
         before, after = map(self.predictions.read, (self.predictions.current_run, run))
         places = places_of(before, after["page"], after["version"])
-        kept, fields = np.flatnonzero(places >= 0), ["label_set", "confidence"]
-        same = after["page"][kept[before[places[kept]][fields] == after[kept][fields]]]
-        pages = union([before["page"], after["page"]])
-        ChangeLog(self.db).note(pages[locate(same, pages) < 0])
+        same = places >= 0
+        for field in ("label_set", "confidence"):
+            same &= np.r_[before[field], 0].take(places) == after[field]
+        lost = np.ones(len(before), bool)
+        lost[places[same]] = False
+        ChangeLog(self.db).note_run(np.r_[before["page"][lost], after["page"][~same]])
         self.scheme.set("run", run)
 
     def prune(self) -> None:

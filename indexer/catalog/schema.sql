@@ -12,6 +12,7 @@ CREATE TABLE pages (
     key INTEGER PRIMARY KEY AUTOINCREMENT,
     id TEXT NOT NULL UNIQUE,
     url TEXT NOT NULL,
+    address INTEGER NOT NULL DEFAULT 0, -- a short hash of the URL, equal for its spellings; 0 without a URL
     site TEXT NOT NULL,              -- the host, and the port unless it is the default one
     source TEXT NOT NULL,
     input_digest INTEGER NOT NULL,   -- of the record as it was read, to skip parsing it again
@@ -23,7 +24,7 @@ CREATE TABLE pages (
 );
 CREATE VIEW live_pages AS SELECT * FROM pages WHERE NOT retired;
 CREATE INDEX retired_pages ON pages (key) WHERE retired;
-CREATE INDEX pages_by_url ON pages (url) WHERE url != id AND url != '';
+CREATE INDEX pages_by_address ON pages (address) WHERE address != 0;
 CREATE INDEX pages_with_ports ON pages (site) WHERE site GLOB '*:*[0-9]';
 CREATE TABLE IF NOT EXISTS contents (page INTEGER PRIMARY KEY REFERENCES pages ON DELETE CASCADE, data BLOB NOT NULL);
 -- The short values in a page's meta, as a JSON object of lists, for pages that have any.
@@ -47,6 +48,8 @@ CREATE TABLE change_log (
     cursor INTEGER NOT NULL,
     relabelled INTEGER NOT NULL -- the cursor of the newest change that its near-copies may follow
 );
+-- The pages whose predictions last changed when a run became current: a bit for each key, in a zstd frame.
+CREATE TABLE run_changes (cursor INTEGER PRIMARY KEY, pages BLOB NOT NULL);
 
 -- What encoders made of pages, kept only to save time. The probe is an encoder's vector for one fixed text.
 CREATE TABLE encoders (key INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, probe BLOB NOT NULL);

@@ -37,7 +37,8 @@ class ArraySegment(base.Segment):
     """A segment file's name and deletions. It holds no path, so a collection can be moved."""
 
     def __init__(self, file: str, live: np.ndarray) -> None:
-        self.name, self._size, self._deleted = file, len(live), np.packbits(~live).tobytes()
+        self.name, self._size = file, len(live)
+        self._deleted = b"" if live.all() else np.packbits(~live).tobytes()
 
     def codec(self) -> base.Codec:
         return _FolderCodec()
@@ -55,7 +56,7 @@ class ArraySegment(base.Segment):
         return len(self.deleted_docs())
 
     def is_deleted(self, docnum: int) -> bool:
-        return bool(self._deleted[docnum >> 3] & 0x80 >> (docnum & 7))
+        return bool(self._deleted and self._deleted[docnum >> 3] & 0x80 >> (docnum & 7))
 
     def delete_document(self, docnum: int, delete: bool = True) -> None:
         raise IndexingError(READ_ONLY)

@@ -1,13 +1,14 @@
 """Pages' term counts, read back from the postings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from pagekin.indexer.analysis.terms import FIELD_SHIFT, Field
 from pagekin.indexer.index.lexicon import Lexicon
-from pagekin.indexer.index.segment import Segment
+from pagekin.indexer.index.segment import Postings, Segment
 from pagekin.indexer.index.snapshot import Snapshot
 from pagekin.indexer.ragged import union
 
@@ -25,17 +26,34 @@ class TermCounts:
         return TermCounts(self.keys, self.matrix[rows], self.sketches[rows])
 
 
+class Counted(NamedTuple):
+    """The part of a segment that classifying needs. It is small enough to send to a worker."""
+
+    table: Postings
+    sketches: np.ndarray
+
+    @classmethod
+    def of(cls, segment: Segment) -> "Counted":
+        segment.verify("counted.", "columns.")
+        return cls(replace(segment.counted, lexicon=None), segment.columns.sketches)
+
+
 def segment_counts(segment: Segment, pages: np.ndarray | None = None) -> TermCounts:
-    """The counts of all pages, or of distinct page numbers in the order given. The site is left out."""
-    segment.verify("counted.", "columns.")
-    table = segment.counted
+    """The counts of all pages, or of distinct page numbers in the order given."""
+    try:
+        return page_counts(Counted.of(segment), np.arange(len(segment)) if pages is None else pages)
+    except ValueError as error:
+        raise segment.file.damaged() if segment.file else error from None
+
+
+def page_counts(counted: Counted, pages: np.ndarray) -> TermCounts:
+    """The site is left out. Postings that make no sense raise ValueError."""
+    table, sketches = counted
     assert table.counts is not None
     terms = int(table.keys.searchsorted(np.uint64(Field.SITE << FIELD_SHIFT)))
     keys, offsets = table.keys[:terms], table.offsets[: terms + 1].astype(np.int32)
     places, counts = table.places[: offsets[-1]], table.counts[: offsets[-1]]
-    if pages is None:
-        pages = np.arange(len(segment))
-    if len(pages) < len(segment):
+    if len(pages) < len(sketches):
         low, high = int(pages.min(initial=0xFFFF)), int(pages.max(initial=0))
         wanted = np.zeros(1 << 16, bool)
         wanted[pages] = True
@@ -49,12 +67,9 @@ def segment_counts(segment: Segment, pages: np.ndarray | None = None) -> TermCou
         keys, offsets = keys[used], np.r_[offsets[used], offsets[-1:]]
     rows = np.full(1 << 16, -1, np.int32)
     rows[pages] = np.arange(len(pages))
-    try:
-        by_term = sparse.csc_array((counts, rows.take(places), offsets), shape=(len(pages), len(keys)))
-        by_term.check_format(full_check=True)  # SciPy's own loops trust their input
-    except ValueError as error:
-        raise segment.file.damaged() if segment.file else error from None
-    return TermCounts(keys, by_term.tocsr(), segment.columns.sketches[pages])
+    by_term = sparse.csc_array((counts, rows.take(places), offsets), shape=(len(pages), len(keys)))
+    by_term.check_format(full_check=True)  # SciPy's own loops trust their input
+    return TermCounts(keys, by_term.tocsr(), sketches[pages])
 
 
 def snapshot_counts(snapshot: Snapshot, rows: np.ndarray) -> TermCounts:

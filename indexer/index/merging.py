@@ -1,7 +1,7 @@
 """Joins segments and drops their deleted pages."""
 
 from collections.abc import Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -23,23 +23,38 @@ def choose_merge(segments: Sequence[Segment], live: Sequence[np.ndarray], settle
     A segment merges only with others that together reach half its size, so a page is rewritten a
     logarithmic number of times. Until `settle`, merges wait for enough pages to fill a segment.
     """
-    sizes = [
-        max(int(mask.sum()) / MAX_PAGES, int(segment.columns.stretches[mask].sum()) / MAX_STRETCHES)
-        for segment, mask in zip(segments, live, strict=True)
-    ]
+    sizes = list(map(_size, segments, live))
     small = sorted((n for n, size in enumerate(sizes) if size <= 0.5), key=sizes.__getitem__)
     totals = np.cumsum([sizes[n] for n in small])
     if len(small) and (settle or totals[-1] > 1):
         for last in range(len(small) - 1, 0, -1):
             if totals[last] <= 1 and sizes[small[last]] <= 2 * totals[last - 1]:
                 return sorted(small[: last + 1])
-    return [n for n, mask in enumerate(live) if settle and mask.mean() < _MOSTLY_DELETED][:1]
+    return [
+        n for n, mask in enumerate(live) if settle and np.count_nonzero(mask) < _MOSTLY_DELETED * len(mask)
+    ][:1]
+
+
+def is_full(segment: Segment) -> bool:
+    """Such a segment is never merged, unless it loses pages."""
+    return len(segment) > MAX_PAGES / 2 or len(segment.stretch_pages) > MAX_STRETCHES / 2
+
+
+def _size(segment: Segment, live: np.ndarray) -> float:
+    """The share of a segment's room that the live pages take."""
+    pages = int(np.count_nonzero(live))
+    stretches = len(segment.stretch_pages) if pages == len(live) else int(segment.columns.stretches @ live)
+    return max(pages / MAX_PAGES, stretches / MAX_STRETCHES)
 
 
 def merge_segments(segments: Sequence[Segment], live: Sequence[np.ndarray]) -> Segment:
     for segment in segments:
         segment.verify()
     segments = [s if mask.all() else _compact(s, mask) for s, mask in zip(segments, live, strict=True)]
+    return join_segments(segments)
+
+
+def join_segments(segments: Sequence[Segment]) -> Segment:
     columns = Columns(
         **{
             name: np.concatenate([getattr(segment.columns, name) for segment in segments])
@@ -48,15 +63,14 @@ def merge_segments(segments: Sequence[Segment], live: Sequence[np.ndarray]) -> S
     )
     first_pages = offsets_of(np.array([len(segment) for segment in segments]))
     first_positions = offsets_of(np.array([len(s.stretch_pages) for s in segments])) << STRETCH_BITS
-    with ThreadPoolExecutor(_THREADS) as threads:
-        bands = threads.submit(Bands.of, columns.sketches)
-        counted = _join([s.counted for s in segments], first_pages, threads)
-        han = _join([s.han for s in segments], first_positions, threads)
-        latin = _join([s.latin for s in segments], first_positions, threads)
-    return Segment(columns, counted, han, latin, owners(columns.stretches).astype(np.uint16), bands.result())
+    counted = _join([s.counted for s in segments], first_pages)
+    han = _join([s.han for s in segments], first_positions)
+    latin = _join([s.latin for s in segments], first_positions)
+    stretch_pages = owners(columns.stretches).astype(np.uint16)
+    return Segment(columns, counted, han, latin, stretch_pages, Bands.of(columns.sketches))
 
 
-def _join(tables: list[Postings], firsts: np.ndarray, threads: Executor) -> Postings:
+def _join(tables: list[Postings], firsts: np.ndarray) -> Postings:
     """A span of keys at a time, small enough to be sorted within the cache."""
     largest = max(tables, key=lambda table: len(table.places))
     places = np.empty(sum(len(table.places) for table in tables), largest.places.dtype)
@@ -75,7 +89,9 @@ def _join(tables: list[Postings], firsts: np.ndarray, threads: Executor) -> Post
         places[start : start + len(joined.places)] = joined.places  # the bulk, so it is copied only once
         return replace(joined, places=places[:0])
 
-    return replace(_chain(list(threads.map(span, range(count)))), places=places)
+    with ThreadPoolExecutor(_THREADS) as threads:
+        parts = list((threads.map if count > _THREADS else map)(span, range(count)))
+    return replace(_chain(parts), places=places)
 
 
 def _part(table: Postings, start: int, stop: int, shift: int) -> Postings:

@@ -80,6 +80,11 @@ class Segment:
         return len(self.columns.keys)
 
     @cached_property
+    def newest(self) -> int:
+        """The highest version of its pages."""
+        return int(self.columns.versions.max(initial=0))
+
+    @cached_property
     def first_positions(self) -> np.ndarray:
         """Where each page's positions start, and then where the last page's end."""
         return (offsets_of(self.columns.stretches) << STRETCH_BITS).astype(np.uint32)

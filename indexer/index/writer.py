@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from pagekin.indexer.arrayfile import write_durably
-from pagekin.indexer.copies import near_copies
 from pagekin.indexer.index.merging import choose_merge, merge_segments
 from pagekin.indexer.index.segment import Segment
 from pagekin.indexer.index.snapshot import MANIFEST, Snapshot
+from pagekin.indexer.index.stories import stories_of
 
 
 class IndexWriter:
@@ -30,7 +30,8 @@ class IndexWriter:
         live = versions > 0
         if live.any():
             segment.columns.keys, segment.columns.versions = keys, versions
-            segment.columns.stories = self._stories(segment)
+            known = dict(zip(self.files, self.segments, strict=True))
+            segment.columns.stories = stories_of(segment, self.folder, known)
             self._append(segment, live)
 
     def delete(self, keys: np.ndarray) -> None:
@@ -45,16 +46,19 @@ class IndexWriter:
         while chosen := choose_merge(self.segments, self.live, settle):
             self.merge_these(chosen)
             merged = True
+        self._save()
         return merged
 
     def merge_these(self, numbers: list[int]) -> None:
         segment = merge_segments([self.segments[n] for n in numbers], [self.live[n] for n in numbers])
         self._drop(numbers)
         self._append(segment, np.ones(len(segment), bool))
+        self._save()
 
     def commit(self) -> None:
         from pagekin.indexer.codec.toc import export_toc  # late, since it loads Whoosh
 
+        self._save()
         self.generation += 1
         snapshot = Snapshot(
             self.analysis, self.version, self.generation, self.files, self.segments, self.live
@@ -67,26 +71,17 @@ class IndexWriter:
                     path.unlink()
 
     def _append(self, segment: Segment, live: np.ndarray) -> None:
-        path = self.folder / f"{secrets.token_hex(8)}.segment"
-        segment.save(path)
-        self.files.append(path.name)
-        self.segments.append(Segment.open(path))
+        """It stays in memory until `merge` or `commit`, so one that is merged at once is never written."""
+        self.files.append(f"{secrets.token_hex(8)}.segment")
+        self.segments.append(segment)
         self.live.append(live)
+
+    def _save(self) -> None:
+        for n, segment in enumerate(self.segments):
+            if not segment.file:
+                segment.save(self.folder / self.files[n])
+                self.segments[n] = Segment.open(self.folder / self.files[n])
 
     def _drop(self, numbers: list[int]) -> None:
         for n in sorted(numbers, reverse=True):
             del self.files[n], self.segments[n], self.live[n]
-
-    def _stories(self, new: Segment) -> np.ndarray:
-        """A story is numbered by the version of its first page, which no later text can take."""
-        sketches, versions = new.columns.sketches, new.columns.versions
-        stories = np.zeros(len(new), np.int64)
-        for old in reversed(self.segments):
-            copies = near_copies(sketches, new.bands, old.columns.sketches, old.bands)
-            stories[copies >= 0] = old.columns.stories[copies[copies >= 0]]
-        copies = near_copies(sketches, new.bands, sketches, new.bands, earlier=True)
-        alone = (stories == 0) & (copies < 0)
-        stories[alone] = versions[alone]
-        for page in np.flatnonzero(stories == 0).tolist():
-            stories[copies[page]] = stories[page] = stories[copies[page]] or versions[page]
-        return stories

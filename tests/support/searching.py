@@ -65,7 +65,7 @@ def predict(store, guesses):
     keys = np.array([catalog.pages.key_of(page_id) for page_id in guesses])
     labels, confidences = zip(*guesses.values(), strict=True)
     versions = snapshot.column("versions")[snapshot.rows_of(keys)]
-    catalog.predictions.write(None, 1, keys, versions, labels, np.array(confidences))
+    catalog.predictions.write(None, 1, keys, versions, labels, np.arange(len(labels)), np.array(confidences))
 
 
 def random_pages(count, seed=0):
