@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pagekin.classifier.decision.blend import Blend, Prior, Signals, WeightPrior, fit_blend, take_signals
+from pagekin.classifier.decision.blend import Blend, Signals, take_signals
 from pagekin.classifier.features.vectoriser import Vectoriser
 from pagekin.classifier.features.weighting import TUNED_WEIGHTINGS
 from pagekin.classifier.knn.range_index import Budget
@@ -15,16 +15,12 @@ from pagekin.classifier.teaching.pool import Pool
 from pagekin.classifier.teaching.shares import fit_shares, scarce_class_shifts
 from pagekin.classifier.teaching.student import Student
 from pagekin.classifier.teaching.teacher import Teacher
+from pagekin.classifier.teaching.trust import TAUGHT
 from pagekin.classifier.training.examples import Examples
 from pagekin.classifier.training.fitting import Fit, likeness, reference_set
 from pagekin.classifier.training.held_out import HeldOut
 from pagekin.indexer.ragged import locate
 
-TAUGHT = "taught"  # the student's signal
-# Until held-out pages say otherwise, the student is believed more than the scores of the labels alone.
-# It is believed less where pages have several labels, since the teacher shares one label among them.
-_STUDENT_PRIORS = {False: WeightPrior(6.5, 3.0, 0.0), True: WeightPrior(2.0, 2.0, 0.0)}
-_OTHERS_SHARES = {False: 0.3, True: 1.0}
 _PAGES_FOR_SHARES = 4000
 
 
@@ -102,25 +98,6 @@ class Teaching:
     def student(self, fit: Fit) -> Student:
         soft = self.teacher.soft_labels(self.examples.targets)
         return Student.of(self.teacher, soft, self.examples, self.pool, fit.vectoriser)
-
-    def blend(self, signals: Signals, targets: np.ndarray, others: Prior) -> Blend:
-        """Weighs the student against the other signals. Only the classes with labelled pages are evidence."""
-        several = self.examples.several_labels
-        share = _OTHERS_SHARES[several]
-        weights = {
-            name: WeightPrior(mean * share, spread, min(least, least * share))
-            for name, (mean, spread, least) in others.weights.items()
-        }
-        labelled = self.examples.targets.any(axis=0)
-        blend = fit_blend(
-            {name: signal[:, labelled] for name, signal in signals.items()},
-            targets[:, labelled],
-            several,
-            Prior(weights | {TAUGHT: _STUDENT_PRIORS[several]}, class_biases=True),
-        )
-        biases = np.full(targets.shape[1], blend.biases.mean() if labelled.any() else 0.0)
-        biases[labelled] = blend.biases
-        return Blend(blend.weights, biases)
 
     def for_the_pool(
         self, blend: Blend, fit: Fit, student: Student, held: HeldOut, settings: Settings

@@ -19,6 +19,7 @@ from pagekin.classifier.methods import method_named
 from pagekin.classifier.methods.hybrid import without_neighbours
 from pagekin.classifier.settings import Settings
 from pagekin.classifier.teaching.pool import Pool
+from pagekin.classifier.teaching.trust import blend_with_student
 from pagekin.classifier.training.examples import Examples
 from pagekin.classifier.training.fitting import Fit
 from pagekin.classifier.training.held_out import HeldOut, cross_validate
@@ -69,7 +70,7 @@ def train(
         held = teaching.cross_validate(held, settings, step)
     near, targets, usable = held.likeness, examples.targets[held.rows], held.learnable
     evidence = take_signals(held.signals, usable), targets[usable], prior
-    blend = teaching.blend(*evidence) if teaching else _blend(examples, *evidence)
+    blend = blend_with_student(*evidence, examples, len(pool)) if pool else _blend(examples, *evidence)
     # A class known only by name is never right among labelled pages, and a URL must not learn that.
     logits = np.where(examples.targets.any(axis=0), blend(held.signals), _RULED_OUT)
     shortcuts = Shortcuts.fit(

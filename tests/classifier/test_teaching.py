@@ -1,16 +1,20 @@
 """The teacher's numerical parts, each against a naive oracle."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
+from pagekin.classifier.decision.blend import Prior, WeightPrior
 from pagekin.classifier.teaching.names import query_of
 from pagekin.classifier.teaching.ridge import fit_ridge
 from pagekin.classifier.teaching.shares import fit_shares
 from pagekin.classifier.teaching.space import leading_directions
 from pagekin.classifier.teaching.spreading import term_votes
+from pagekin.classifier.teaching.trust import TAUGHT, blend_with_student
 from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.analysis.terms import Field, term_key
 from pagekin.indexer.analysis.words import words_for
@@ -73,3 +77,18 @@ def test_a_name_is_read_as_words():
     query = query_of("sports/football", "goals and 裁判", words)
     assert query[term_key("footbal")] > query[term_key("goal")] > query[term_key("sport")]
     assert term_key("裁判", Field.PAIRS) in query and term_key("and") not in query
+
+
+@pytest.mark.parametrize(("student_lead", "is_trusted"), [(0.05, False), (0.6, True)])
+def test_the_student_of_a_small_pool_must_earn_its_weight(student_lead, is_trusted):
+    random, targets = np.random.default_rng(0), np.eye(5, dtype=bool).repeat(5, axis=0)
+    signals = {
+        name: (lead * targets + random.normal(0, 0.25, targets.shape)).astype(np.float32)
+        for name, lead in (("svm", 0.3), (TAUGHT, student_lead))
+    }
+    examples = SimpleNamespace(targets=targets, several_labels=False, classes=list("abcde"))
+    prior = Prior({"svm": WeightPrior(3.0, 2.0, 0.8)}, class_biases=True)
+    small, large = (
+        blend_with_student(signals, targets, prior, examples, size).weights for size in (500, 5000)
+    )
+    assert (small == large) == is_trusted and small[TAUGHT] <= large[TAUGHT]
