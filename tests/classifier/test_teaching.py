@@ -79,16 +79,14 @@ def test_a_name_is_read_as_words():
     assert term_key("裁判", Field.PAIRS) in query and term_key("and") not in query
 
 
-@pytest.mark.parametrize(("student_lead", "is_trusted"), [(0.05, False), (0.6, True)])
-def test_the_student_of_a_small_pool_must_earn_its_weight(student_lead, is_trusted):
-    random, targets = np.random.default_rng(0), np.eye(5, dtype=bool).repeat(5, axis=0)
-    signals = {
-        name: (lead * targets + random.normal(0, 0.25, targets.shape)).astype(np.float32)
-        for name, lead in (("svm", 0.3), (TAUGHT, student_lead))
-    }
+@pytest.mark.parametrize("student_is_better", [False, True])
+def test_the_student_of_a_small_pool_must_earn_its_weight(student_is_better):
+    targets = np.eye(5, dtype=bool).repeat(5, axis=0)
+    student = (0.3 * targets + np.random.default_rng(0).normal(0, 0.25, targets.shape)).astype(np.float32)
+    signals = {"svm": student[::-1] if student_is_better else student, TAUGHT: student}
     examples = SimpleNamespace(targets=targets, several_labels=False, classes=list("abcde"))
     prior = Prior({"svm": WeightPrior(3.0, 2.0, 0.8)}, class_biases=True)
     small, large = (
         blend_with_student(signals, targets, prior, examples, size).weights for size in (500, 5000)
     )
-    assert (small == large) == is_trusted and small[TAUGHT] <= large[TAUGHT]
+    assert small == large if student_is_better else small[TAUGHT] < small["svm"] < large[TAUGHT]
