@@ -1,8 +1,6 @@
 """What the Numba kernels share. They check no bounds: callers hand them sound arrays."""
 
-import logging
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,10 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from llvmlite import ir
 from numba import njit, types
-from numba.core import cgutils, event
+from numba.core import cgutils
 from numba.extending import intrinsic
 from scipy import sparse
-from xxhash import xxh32_hexdigest
+
+from pagekin.core.compiling import cached_kernel, source_digest
 
 Number = Any  # a NumPy scalar, which Numba types for itself
 inlined: Any = njit(inline="always")
@@ -22,20 +21,13 @@ inlined: Any = njit(inline="always")
 @cache
 def _source_digest(folder: Path) -> str:
     """Of this file, and of a folder's files that use it. A kernel calls no kernel of another folder."""
-    sources = [path.read_bytes() for path in sorted(folder.glob("*.py"))]
-    users = [source for source in sources if __name__.encode() in source]
-    return xxh32_hexdigest(b"".join([Path(__file__).read_bytes(), *users]))
+    users = [path for path in folder.glob("*.py") if __name__.encode() in path.read_bytes()]
+    return source_digest([Path(__file__), *users])
 
 
 def kernel(function: Callable, **options: Any) -> Any:
-    # Numba names its cache files after the function. It notices a change only in the function's own file,
-    # and fails on a file whose types have since been renamed, so each version of the source gets new names.
-    function.__qualname__ += "_" + _source_digest(Path(function.__code__.co_filename).parent)
-    compiled = njit(function, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy", **options)
-    # Numba keeps the code beside the package or else in the user's cache, and raises if it can write neither.
-    with suppress(RuntimeError):
-        compiled.enable_caching()
-    return compiled
+    digest = _source_digest(Path(function.__code__.co_filename).parent)
+    return cached_kernel(function, digest, fastmath={"reassoc", "contract"}, error_model="numpy", **options)
 
 
 def lean(function: Callable) -> Any:
@@ -84,18 +76,3 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
 
 
 prefetch: Any = intrinsic(_prefetch)
-
-
-class _CompileNotice(event.Listener):
-    said = False
-
-    def on_start(self, compiling: event.Event) -> None:
-        if not self.said and compiling.data["dispatcher"].py_func.__module__.startswith("pagekin."):
-            self.said = True
-            logging.getLogger("pagekin").info("Compiling kernels. This happens once for each install.")
-
-    def on_end(self, compiling: event.Event) -> None:
-        pass
-
-
-event.register("numba:compile", _CompileNotice())

@@ -10,11 +10,29 @@ from pagekin.indexer.catalog.labels import GivenLabels, Origin
 from pagekin.indexer.catalog.predictions import places_of
 from pagekin.indexer.copies import COPY_CONFIDENCE
 from pagekin.indexer.index.snapshot import Snapshot
-from pagekin.indexer.ragged import locate
+
+
+class RowPredictions(NamedTuple):
+    """An entry for each row of a snapshot. A prediction counts only for the version that it was made for.
+
+    They are slow to read, so they are kept apart from the labels, which change far more often.
+    """
+
+    sets: np.ndarray
+    confidences: np.ndarray  # -1 where there is no prediction
+
+    @classmethod
+    def of(cls, snapshot: Snapshot, catalog: Catalog) -> "RowPredictions":
+        predicted = catalog.predictions.read(catalog.predictions.current_run)
+        places = places_of(predicted, snapshot.keys, snapshot.column("versions"))
+        return cls(
+            np.r_[predicted["label_set"], np.int32(0)][places],
+            np.r_[predicted["confidence"], np.float32(-1)][places],
+        )
 
 
 class RowLabels(NamedTuple):
-    """An entry for each row of a snapshot. A prediction counts only for the version that it was made for."""
+    """An entry for each row of a snapshot, which holds only if the row is not deleted."""
 
     is_given: np.ndarray  # the page has labels, or was said to belong in no category
     by_model: np.ndarray  # it was a language model that said so
@@ -24,27 +42,24 @@ class RowLabels(NamedTuple):
     names: dict[int, tuple[str, ...]]  # of the sets
 
     @classmethod
-    def of(cls, snapshot: Snapshot, catalog: Catalog) -> "RowLabels":
+    def of(cls, snapshot: Snapshot, catalog: Catalog, predicted: RowPredictions) -> "RowLabels":
         with catalog.db.read():
-            predicted = catalog.predictions.read(catalog.predictions.current_run)
             given, names = catalog.labels.decided(), catalog.categories.label_sets()
-        places = places_of(predicted, snapshot.keys, snapshot.column("versions"))
-        sets = np.r_[predicted["label_set"], 0][places]
-        confidences = np.r_[predicted["confidence"], np.float32(-1)][places]
-        given_places = locate(given.pages, snapshot.keys)
-        copies = np.flatnonzero((places >= 0) & (given_places < 0))
-        originals = _labelled_copies(snapshot, given, copies)
-        copies, copied_sets = copies[originals >= 0], given.label_sets[originals[originals >= 0]]
+        rows, size = snapshot.rows_of(given.pages), len(predicted.sets)
+        given, rows = GivenLabels(*(column[rows >= 0] for column in given)), rows[rows >= 0]
+        is_given, by_model, given_sets = np.zeros(size, bool), np.zeros(size, bool), np.zeros(size, np.int32)
+        is_given[rows], by_model[rows], given_sets[rows] = (
+            True,
+            given.origins == Origin.MODEL,
+            given.label_sets,
+        )
+        copies, copied_sets = _copies_of_labelled(snapshot, given, rows)
+        follows = ~is_given[copies] & (predicted.confidences[copies] >= 0)
+        copies, copied_sets = copies[follows], copied_sets[follows]
+        sets, confidences = predicted.sets.copy(), predicted.confidences.copy()
         confidences[copies[sets[copies] != copied_sets]] = COPY_CONFIDENCE
         sets[copies] = copied_sets
-        return cls(
-            given_places >= 0,
-            np.r_[given.origins == Origin.MODEL, False][given_places],
-            np.r_[given.label_sets, 0][given_places],
-            sets,
-            confidences,
-            names,
-        )
+        return cls(is_given, by_model, given_sets, sets, confidences, names)
 
     @property
     def sets(self) -> np.ndarray:
@@ -72,12 +87,15 @@ def copies_of(snapshot: Snapshot, keys: np.ndarray) -> np.ndarray:
     return snapshot.keys[live[np.isin(stories[live], stories[rows[rows >= 0]])]]
 
 
-def _labelled_copies(snapshot: Snapshot, given: GivenLabels, rows: np.ndarray) -> np.ndarray:
-    """For each row, the place in `given` of the near-copy that a person labelled last, or -1."""
+def _copies_of_labelled(
+    snapshot: Snapshot, given: GivenLabels, rows: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The rows in whose story a person labelled a page, and the set that was given last in that story."""
     places = np.flatnonzero(~np.isin(given.origins, [Origin.RECORD, Origin.FOLDER, Origin.MODEL]))
-    if not len(places) or not len(rows):
-        return np.full(len(rows), -1)
+    if not len(places):
+        return places, places
     places = places[np.lexsort((-given.batches[places], given.origins[places] > Origin.FILE))]
-    own_rows, stories = snapshot.rows_of(given.pages[places]), snapshot.column("stories")
-    labelled, firsts = np.unique(stories[own_rows[own_rows >= 0]], return_index=True)
-    return np.r_[places[own_rows >= 0][firsts], -1][locate(labelled, stories[rows])]
+    stories = snapshot.column("stories")
+    labelled, firsts = np.unique(stories[rows[places]], return_index=True)
+    copies = np.flatnonzero(np.isin(stories, labelled))
+    return copies, given.label_sets[places[firsts]][labelled.searchsorted(stories[copies])]

@@ -1,11 +1,12 @@
 """`similar`: a page's nearest pages among all pages."""
 
-from pagekin.browse.search import read_hits, viewing
+from pagekin.browse.search import read_hits
+from pagekin.browse.viewing import viewing
 from pagekin.core.errors import UsageError
 from pagekin.indexer.search.clauses import EVERYTHING
+from pagekin.indexer.search.marks import Marker
 from pagekin.indexer.search.results import Hit
 from pagekin.indexer.search.similar import nearest
-from pagekin.indexer.search.snippets import Highlighter
 from pagekin.indexer.search.view import Listed
 from pagekin.store.store import Store
 
@@ -21,4 +22,4 @@ def similar(store: Store, page_id: str, limit: int = 10) -> list[Hit]:
         key = catalog.pages.key_of(page_id)
         rows, cosines = nearest(view.index, catalog.analysis, key, catalog.pages.get, limit)
         shown = [Listed(row, cosine) for row, cosine in zip(rows, cosines, strict=True)]
-        return read_hits(view, shown, Highlighter(EVERYTHING))
+        return read_hits(view, shown, Marker(EVERYTHING))

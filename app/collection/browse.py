@@ -92,7 +92,7 @@ class BrowseMethods(Base):
     def meta_facets(self) -> list[str]:
         """The fields of the pages' `meta` that `search` can count and filter by."""
         from pagekin.browse.facets import meta_facet_names
-        from pagekin.browse.search import viewing
+        from pagekin.browse.viewing import viewing
 
         with viewing(self.store) as view:
             return meta_facet_names(self.store, view)

@@ -21,7 +21,7 @@ from pagekin.indexer.catalog.connections import is_writable
 from pagekin.indexer.catalog.database import FORMAT, READ_ONLY, Database
 from pagekin.indexer.catalog.pages import Retired
 from pagekin.indexer.index.snapshot import Snapshot, SnapshotReader
-from pagekin.indexer.row_labels import RowLabels, copies_of
+from pagekin.indexer.row_labels import RowLabels, RowPredictions, copies_of
 from pagekin.store.gone_pages import gone_segments
 from pagekin.store.locks import locked
 from pagekin.store.outputs import CATALOG
@@ -39,6 +39,7 @@ class Store:
         self.path, self.read_only = path, read_only
         self.index_folder, self.models_folder = path / "index", path / "models"
         self._catalog = Catalog(Database(path / CATALOG, read_only))
+        self._catalog_file = path / CATALOG  # every call looks for it, and joining paths is slow
         self.scheme = DEFAULT_SCHEME
         self._views: dict[str, Store] = {self.scheme: self}  # shared by the stores of all schemes
         self._is_current, self._upgrading = False, threading.Lock()
@@ -47,7 +48,7 @@ class Store:
 
     @property
     def exists(self) -> bool:
-        return (self.path / CATALOG).is_file()
+        return self._catalog_file.is_file()
 
     @property
     def is_writable(self) -> bool:
@@ -168,7 +169,7 @@ class Store:
         """A writer on an index that has caught up with the catalog."""
         with self.index_lock(job, wait):
             writer = self.writer_over(self._snapshots.read())
-            if self._is_behind(writer):
+            if self.is_behind(writer):
                 from pagekin.store.recovery import catch_up
 
                 catch_up(self.catalog, writer)
@@ -178,7 +179,7 @@ class Store:
         """The index as it stands. Pages that the catalog has since removed are masked."""
         catalog = self.catalog
         snapshot = self._snapshots.read()
-        if self._is_behind(snapshot) and not self.read_only and not catalog.db.connection.in_transaction:
+        if self.is_behind(snapshot) and not self.read_only and not catalog.db.connection.in_transaction:
             # Either a writer is at work, or one was killed and its work is now finished here.
             # On a full or read-only disk, readers make do with the index as it is.
             with suppress(BusyError, OSError), self.index_writer("catch up", wait=0):
@@ -187,6 +188,10 @@ class Store:
             pairs = zip(snapshot.segments, snapshot.live, strict=True)
             return replace(snapshot, live=[live & ~np.isin(s.columns.keys, removed) for s, live in pairs])
         return snapshot
+
+    def is_newest(self, snapshot: Snapshot) -> bool:
+        """Whether this is the index's newest commit, with nothing masked on top."""
+        return snapshot is self._snapshots.read()
 
     def with_gone_pages(self, snapshot: Snapshot) -> Snapshot:
         """The index, and after its rows the labelled pages that have gone from their sites."""
@@ -206,10 +211,15 @@ class Store:
         return pages, (pages, catalog.labels.changes, catalog.predictions.changes)
 
     def row_labels(self, snapshot: Snapshot) -> RowLabels:
-        with self.catalog.db.read():
-            return self.remember(
-                "row labels", self.states(snapshot)[1], lambda: RowLabels.of(snapshot, self.catalog)
+        catalog = self.catalog
+        with catalog.db.read():
+            pages, state = self.states(snapshot)
+            predicted = self.remember(
+                "row predictions",
+                (pages, catalog.predictions.changes),
+                lambda: RowPredictions.of(snapshot, catalog),
             )
+            return self.remember("row labels", state, lambda: RowLabels.of(snapshot, catalog, predicted))
 
     def remove_pages(self, keys: list[int], retired: Retired | None = None) -> None:
         """Deletes or retires pages. The caller holds the index lock."""
@@ -241,5 +251,9 @@ class Store:
             known = self._remembered[name] = state, make()
         return known[1]
 
-    def _is_behind(self, index: "Snapshot | IndexWriter") -> bool:
+    def recall(self, name: str) -> Any:
+        """What `remember` last made under this name, or None. It may be out of date."""
+        return self._remembered.get(name, (None, None))[1]
+
+    def is_behind(self, index: "Snapshot | IndexWriter") -> bool:
         return index.version != self.catalog.pages.version or index.analysis != self.catalog.analysis.digest

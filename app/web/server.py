@@ -15,12 +15,14 @@ from yarl import URL
 
 from pagekin.collection import Collection
 from pagekin.core.errors import PagekinError, UsageError
+from pagekin.indexer.search.loops import warming_up
 from pagekin.models.shipped import Model
 from pagekin.web.access import Access
 from pagekin.web.app import create_app
 from pagekin.web.model_app import model_app
 
 _USUAL_PORT = 8000
+_WORTH_COMPILING = 5000  # pages, from which a server compiles its search loops at the start
 _STOPPING_SECONDS = 3
 
 
@@ -84,7 +86,11 @@ class Server:
             texts = ["网页 pages"]
             if isinstance(self._served, Collection):
                 self._served.search(texts[0])
-                texts += [hit.snippet for hit in self._served.search(limit=1).hits]
+                everything = self._served.search(limit=1)
+                texts += [hit.snippet for hit in everything.hits]
+                if everything.total >= _WORTH_COMPILING:
+                    with warming_up():
+                        self._served.search(texts[-1][:30] + " " + texts[-1][30:60], plain=True, match="any")
             self._served.classify([{"text": text} for text in texts], explain=True, jobs=1)
 
 

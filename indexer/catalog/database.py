@@ -9,7 +9,7 @@ from typing import Any
 import orjson
 
 from pagekin.core.errors import BusyError, DamagedError, PagekinError
-from pagekin.indexer.catalog.connections import Connections
+from pagekin.indexer.catalog.connections import Connection, Connections
 
 FORMAT = 2
 READ_ONLY = "The collection is open read-only, so it cannot be changed. Open it with write access."
@@ -22,7 +22,7 @@ class Database:
         self.path, self._connections = path, Connections(path, read_only)
 
     @property
-    def connection(self) -> sqlite3.Connection:
+    def connection(self) -> Connection:
         """This thread's connection. Ask for it anew each time: a fork closes it."""
         if connection := self._connections.current():
             return connection
@@ -47,9 +47,18 @@ class Database:
 
         Take it before a transaction: inside one, which may yet be rolled back, no two stamps are equal.
         """
+        return object() if self.connection.in_transaction else self._stamp()
+
+    @contextmanager
+    def stamped_read(self) -> Iterator[object]:
+        """A `read` block, and the stamp of the state that it sees."""
+        is_nested = self.connection.in_transaction
+        with self.read():
+            stamp = self._stamp()  # this first query also fixes the state
+            yield object() if is_nested else stamp
+
+    def _stamp(self) -> object:
         connection = self.connection
-        if connection.in_transaction:
-            return object()
         return connection.serial, connection.total_changes, self.value("PRAGMA data_version")
 
     def close(self) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from whoosh.codec import base
 from whoosh.writing import IndexingError
 
-from pagekin.indexer.analysis.terms import HAN_BITS, term_key
+from pagekin.indexer.analysis.terms import HAN_BITS, han_key, term_key
 from pagekin.indexer.analysis.words import has_han
 from pagekin.indexer.catalog.database import Database
 from pagekin.indexer.catalog.pages import Pages
@@ -17,7 +17,6 @@ from pagekin.indexer.codec.schema import DATE, FIELDS, READ_ONLY, UNITS
 from pagekin.indexer.codec.terms import ArrayTermsReader, TermPostings, Vocabulary, keyed_vocabulary
 from pagekin.indexer.index.segment import STRETCH_BITS, Segment
 from pagekin.indexer.ragged import offsets_of, run_offsets
-from pagekin.indexer.search.phrases import character_places
 
 
 class ArrayCodec(base.Codec):
@@ -119,7 +118,9 @@ def _units(segment: Segment) -> list[str]:
 
 def _unit_postings(segment: Segment, unit: str) -> TermPostings:
     if len(unit) == 1 and has_han(unit):
-        places = np.sort(character_places(segment, unit))
+        keys = np.array([han_key(unit), han_key(unit) + (1 << HAN_BITS)], np.uint64)
+        start, end = segment.han.offsets[segment.han.keys.searchsorted(keys)]
+        places = np.sort(segment.han.places[start:end])
     else:
         places = segment.latin.places[segment.latin.run(term_key(unit))]
     owners = segment.stretch_pages[places >> STRETCH_BITS]

@@ -78,7 +78,7 @@ class SnapshotReader:
     """Opens the newest commit, reusing the segments that it has mapped."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
+        self.folder, self._path = folder, folder / MANIFEST
         self._latest: tuple[bytes | None, Snapshot] = None, Snapshot()
 
     def read(self) -> Snapshot:
@@ -90,9 +90,8 @@ class SnapshotReader:
         return self._read()
 
     def _read(self) -> Snapshot:
-        path = self.folder / MANIFEST
         try:
-            text = when_free(path.read_bytes)
+            text = when_free(self._path.read_bytes)
             known_text, known = self._latest
             if text == known_text:
                 return known
@@ -107,6 +106,6 @@ class SnapshotReader:
                 snapshot.segments.append(segment)
                 snapshot.live.append(np.unpackbits(bits, count=len(segment)) == 0)
         except (FileNotFoundError, ValueError, KeyError, TypeError) as error:
-            raise DamagedError(f"{path} is missing or damaged. {REBUILD}") from error
+            raise DamagedError(f"{self._path} is missing or damaged. {REBUILD}") from error
         self._latest = text, snapshot
         return snapshot

@@ -88,7 +88,14 @@ class Boost:
     factor: float
 
 
-Clause = Term | Phrase | Symbol | Filter | Period | And | Or | Not | Maybe | Boost
+@dataclass(frozen=True)
+class Unscored:
+    """Matches as `part` does, and leaves the ranking alone."""
+
+    part: "Clause"
+
+
+Clause = Term | Phrase | Symbol | Filter | Period | And | Or | Not | Maybe | Boost | Unscored
 EVERYTHING, NOTHING = And(()), Or(())
 
 

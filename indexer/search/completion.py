@@ -6,10 +6,9 @@ from itertools import islice, pairwise
 import numpy as np
 
 from pagekin.indexer.analysis.folding import fold
-from pagekin.indexer.analysis.terms import FIELD_SHIFT, term_key
-from pagekin.indexer.search.clauses import EVERYTHING, Phrase
+from pagekin.indexer.analysis.terms import FIELD_SHIFT, Field
+from pagekin.indexer.search.clauses import Clause, Phrase, Term
 from pagekin.indexer.search.parsing import parse
-from pagekin.indexer.search.phrases import count_phrase
 from pagekin.indexer.search.results import Completion
 from pagekin.indexer.search.typed import Splitter, Word, pieces_of
 from pagekin.indexer.search.view import View
@@ -30,16 +29,18 @@ def completions(view: View, text: str, limit: int) -> list[Completion]:
     for start in _starts(typed):
         prefix, is_han = fold(text[start:]), typed[-1].is_han
         context = parse(text[:start], words, match="auto", plain=True)
-        allowed = view.evaluation().live_scores(context.full_match if context.words else EVERYTHING) > 0
+        allowed = view.index.scorer.is_live
+        if context.words:
+            allowed = np.zeros(len(allowed), bool)
+            allowed[view.evaluation().matches(context.full_match).rows] = True
         # What was typed with no space before the prefix, such as pg_ or 中华人民, should stand before it.
         head = next((text[w.start : start] for w in context.words[-1:] if " " not in text[w.end : start]), "")
         for word in _candidates(view, prefix, is_han, CANDIDATES if context.words else 3 * limit):
-            rows = view.index.scorer.postings(term_key(word))[0] if is_han else _rows_with(view, word)
-            if pages := int(np.count_nonzero(allowed.take(rows))):
+            if pages := _pages_with(view, Term(Field.TEXT, word) if is_han else Phrase((word,)), allowed):
                 whole = text + word[len(prefix) :]
                 anywhere.setdefault(whole, pages)
                 if head:
-                    pages = int(np.count_nonzero(allowed.take(_rows_with(view, fold(head) + word))))
+                    pages = _pages_with(view, Phrase(pieces_of(fold(head) + word)), allowed)
                 if pages:
                     in_a_row[whole] = max(pages, in_a_row.get(whole, 0))
     found = in_a_row or anywhere
@@ -85,6 +86,5 @@ def _candidates(view: View, prefix: str, is_han: bool, count: int) -> list[str]:
     ]
 
 
-def _rows_with(view: View, folded: str) -> np.ndarray:
-    scorer, phrase = view.index.scorer, Phrase(pieces_of(folded))
-    return scorer.joined([count_phrase(segment, phrase, lambda _: None) for segment in scorer.segments])[0]
+def _pages_with(view: View, clause: Clause, allowed: np.ndarray) -> int:
+    return int(np.count_nonzero(allowed.take(view.evaluation().node(clause).matches().rows)))

@@ -11,6 +11,7 @@ from pagekin.indexer.analysis.terms import FIELD_SHIFT, Field
 from pagekin.indexer.index.snapshot import Snapshot
 from pagekin.indexer.ragged import owners, union
 from pagekin.indexer.row_labels import RowLabels
+from pagekin.indexer.search.loops import Array, Loop, zeros
 from pagekin.indexer.search.periods import date_prefix
 from pagekin.indexer.search.results import BY_MODEL, GIVEN, PREDICTED
 
@@ -30,7 +31,8 @@ class Facet:
         limit: int | None = None,
     ) -> None:
         """Any value filters, but only those `listed` are counted unasked, and at most `limit` of them."""
-        self.codes, self._code_count, self._clean, self._limit = codes, len(values), clean, limit
+        self.codes = codes.astype(np.uint32, copy=False)
+        self._code_count, self._clean, self._limit = len(values), clean, limit
         self._names = sorted({name for names in values for name in names})
         self.is_empty = not self._names
         self._numbers = {name: number for number, name in enumerate(self._names)}
@@ -39,18 +41,18 @@ class Facet:
         self._pair_codes = owners(np.array([len(names) for names in values], np.int64))
         self._pair_values = np.array([self._numbers[name] for names in values for name in names], np.intp)
 
-    def mask(self, values: Iterable[str], rows: np.ndarray | None = None) -> np.ndarray:
+    def mask(self, values: Iterable[str], rows: np.ndarray) -> np.ndarray:
         """Whether each row is under any of the values."""
         numbers = [self._numbers.get(self._clean(value), -1) for value in values]
         chosen = np.zeros(self._code_count, bool)
         chosen[self._pair_codes[np.isin(self._pair_values, numbers)]] = True
-        return chosen.take(self.codes if rows is None else self.codes.take(rows))
+        return chosen.take(self.codes.take(rows))
 
     def tally(self, rows: np.ndarray) -> np.ndarray:
         """How many of the rows have each code."""
         if self._code_count == 1:
             return np.array([len(rows)])
-        return np.bincount(self.codes.take(rows), minlength=self._code_count)
+        return _tally(len(rows), self.codes, rows, self._code_count)[0]
 
     def counts(self, tally: np.ndarray, ticked: Iterable[str] = ()) -> dict[str, int]:
         """Largest first. A ticked value is there even with no rows, so that it can be unticked."""
@@ -67,6 +69,14 @@ class Facet:
         for name in map(self._clean, ticked):
             found.setdefault(name, counts[self._numbers[name]] if name in self._numbers else 0)
         return found
+
+
+@Loop
+def _tally(codes: Array, rows: Array, code_count: int) -> tuple[Array]:
+    tally = zeros(code_count, np.int64)
+    for row in rows:
+        tally[codes[row]] += 1
+    return (tally,)
 
 
 def site_facet(snapshot: Snapshot, with_ports: dict[str, np.ndarray]) -> Facet:
@@ -120,7 +130,7 @@ class LabelFacets:
         # Both facets share their codes, so that one tally serves them.
         pairs = labels.sets * 3 + self.given + 2 * self.by_model
         used = np.flatnonzero(np.bincount(pairs))
-        codes, kinds = used.searchsorted(pairs), [divmod(pair, 3) for pair in used.tolist()]
+        codes, kinds = used.searchsorted(pairs).astype(np.uint32), [divmod(pair, 3) for pair in used.tolist()]
         self._sets = [labels.names[key] for key, _ in kinds]
         respell = respeller([UNKNOWN, *(label for own in self._sets for label in own)])
         trees = [

@@ -1,22 +1,23 @@
 """A bonus for pages in which neighbouring words of the query stand close together."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
-from pagekin.indexer.analysis.terms import Field, han_key, term_key
+from pagekin.indexer.analysis.terms import han_key, term_key
 from pagekin.indexer.analysis.words import LATIN_WORD
-from pagekin.indexer.index.segment import STRETCH_BITS, Segment
-from pagekin.indexer.search.phrases import places_within
+from pagekin.indexer.search.lookup import HAN, LATIN, Probe, look_up, one_key, place_of
+from pagekin.indexer.search.loops import Array, Loop, helper, zeros
+from pagekin.indexer.search.phrases import positions_of, positions_on
 from pagekin.indexer.search.query import Query
 from pagekin.indexer.search.scoring import Scorer
 from pagekin.indexer.search.typed import Word
 
 REACH = 8  # Han characters and Latin words
 NEAR_WEIGHT = 0.5
-_BEFORE_AND_AFTER = np.array([[1], [0]])
+_STEPS_A_ROW = 50
 
 
 def neighbours(query: Query) -> list[tuple[Word, Word]]:
@@ -44,46 +45,38 @@ def nearness(
     An occurrence of a pair's first word counts 1/d, where d is 1 if the second word touches it. The sum is
     then scored as the count of the commoner word would be. A stop word's idf is 1.
     """
-    cuts = pairwise(rows.searchsorted(scorer.first_rows).tolist())
-    parts = [
-        (segment, rows[start:end] - first)
-        for segment, first, (start, end) in zip(scorer.segments, scorer.first_rows, cuts, strict=False)
-        if end > start
-    ]
     bonus = np.zeros(len(rows), np.float32)
     for a, b in pairs:
-        counts = np.concatenate([_closeness(segment, a, b, pages) for segment, pages in parts])
-        bonus += scorer.bm25(
-            rows, counts, Field.TEXT, min(idfs.get(a.term, 1), idfs.get(b.term, 1)) * NEAR_WEIGHT
-        )
+        runs, _ = look_up(scorer.arrays, [_probe(a), _probe(b)])
+        (counts,) = _closeness(_STEPS_A_ROW * len(rows), scorer.arrays, runs, _width(a), _width(b), rows)
+        bonus += scorer.text_scores(rows, counts, min(idfs.get(a.term, 1), idfs.get(b.term, 1)) * NEAR_WEIGHT)
     return bonus
 
 
-def _closeness(segment: Segment, a: Word, b: Word, pages: np.ndarray) -> np.ndarray:
-    own, others = _places(segment, a), _places(segment, b)
-    if not (len(own) and len(others)):
-        return np.zeros(len(pages))
-    own, sizes = places_within(own, segment.position_bounds(pages))
-    near = others.take(others.searchsorted(own) - _BEFORE_AND_AFTER, mode="clip")
-    on_page = segment.stretch_pages.take(near >> STRETCH_BITS) == pages.repeat(sizes)
-    # Where one side has no occurrence, the unsigned difference wraps round and is out of reach.
-    before = _worth(_width(b)).take(own - near[0], mode="clip") * on_page[0]
-    after = _worth(_width(a)).take(near[1] - own, mode="clip") * on_page[1]
-    return np.bincount(np.arange(len(pages)).repeat(sizes), np.maximum(before, after), len(pages))
+@Loop
+def _closeness(segments: Any, runs: Array, own_width: int, other_width: int, rows: Array) -> tuple[Array]:
+    counts, n = zeros(len(rows), np.float64), 0
+    for number, segment in enumerate(segments):
+        while n < len(rows) and rows[n] < segment.first_row + segment.size:
+            page, none = rows[n] - segment.first_row, segment.han_positions[:0]
+            others = positions_on(segment, positions_of(segment, runs, number, 1, none), page)
+            for position in positions_on(segment, positions_of(segment, runs, number, 0, none), page):
+                after = place_of(others, position)
+                before_gap = 1 - other_width + position - others[after - 1] if after else 0
+                after_gap = 1 - own_width + others[after] - position if after < len(others) else 0
+                counts[n] += max(_worth(before_gap), _worth(after_gap))
+            n += 1
+    return (counts,)
 
 
-@cache
-def _worth(width: int) -> np.ndarray:
-    """By the distance from the start of a word this wide to the start of the next. The last entry is 0."""
-    return np.r_[np.zeros(width), 1 / np.arange(1, REACH + 1), 0]
+@helper
+def _worth(gap: int) -> float:
+    return 1 / gap if 1 <= gap <= REACH else 0.0
 
 
-def _places(segment: Segment, word: Word) -> np.ndarray:
+def _probe(word: Word) -> Probe:
     """A Latin word counts as it was typed, and a Chinese one wherever its first two characters stand."""
-    table, key = (
-        (segment.han, han_key(*word.text[:2])) if word.is_han else (segment.latin, term_key(word.text))
-    )
-    return table.places[table.run(key)]
+    return one_key(HAN, han_key(*word.text[:2])) if word.is_han else one_key(LATIN, term_key(word.text))
 
 
 def _width(word: Word) -> int:

@@ -1,115 +1,179 @@
-"""Finds phrases in one segment's positional tables."""
+"""Finds phrases in the positional tables. Each unit, or pair of Han characters, is a probe of its own."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 
 import numpy as np
 
 from pagekin.indexer.analysis.terms import HAN_BITS, han_key, term_key
 from pagekin.indexer.analysis.words import has_han
 from pagekin.indexer.index.segment import STRETCH_BITS, Segment
-from pagekin.indexer.ragged import run_offsets, spans
+from pagekin.indexer.ragged import spans
 from pagekin.indexer.search.clauses import Phrase
+from pagekin.indexer.search.lookup import (
+    DISTANCE,
+    END,
+    GATHERED,
+    HAN,
+    IS_ASCENDING,
+    LATIN,
+    START,
+    TABLE,
+    Probe,
+    SegmentArrays,
+    one_key,
+    place_of,
+)
+from pagekin.indexer.search.loops import Array, empty, helper, zeros
 
-# A unit's distance from the phrase's start, its positions, and whether those are ascending.
-_Probe = tuple[int, np.ndarray, bool]
-_WORTH_NARROWING = 200  # positions for each wanted page, from which it is quicker to pick them out
-
-
-def count_phrase(
-    segment: Segment, phrase: Phrase, spend: Callable[[int], None]
-) -> tuple[np.ndarray, np.ndarray]:
-    """The pages that hold the phrase, ascending, and how often."""
-    pages = np.sort(phrase_pages(segment, phrase, spend))
-    runs = run_offsets(pages)
-    starts = runs[:-1]
-    return pages.take(starts), runs[1:] - starts
-
-
-def phrase_pages(
-    segment: Segment, phrase: Phrase, spend: Callable[[int], None], among: np.ndarray | None = None
-) -> np.ndarray:
-    """The page of each occurrence, in any order. `spend` hears of each array that is read in full.
-
-    Pages outside `among`, which is ascending, may be left out.
-    """
-    probes = sorted(_probes(segment, phrase, spend), key=lambda probe: len(probe[1]))
-    anchor, found, ascending = probes[0]
-    if among is not None and len(found) > _WORTH_NARROWING * len(among):
-        bounds = segment.position_bounds(among)
-        if ascending:
-            found = places_within(found, bounds)[0]
-        else:  # comparing is far quicker than looking up each position's page
-            found = found.compress(found - bounds[0, 0] < bounds[1, -1] - bounds[0, 0])
-    spend(len(found))
-    if not ascending and len(probes) > 1:
-        found = np.sort(found)  # ascending look-ups are faster
-    for distance, places, ascending in probes[1:]:
-        if not len(found):
-            break
-        wanted = found + np.uint32((distance - anchor) & 0xFFFFFFFF)  # wraps round to subtract
-        if not ascending:
-            spend(len(places))
-            places = np.sort(_near(segment, places, wanted))
-        found = (
-            found[places.take(places.searchsorted(wanted), mode="clip") == wanted] if len(places) else places
-        )
-    pages = segment.stretch_pages.take(found >> STRETCH_BITS)
-    if phrase.in_title and len(pages):
-        pages = pages[found - segment.first_positions.take(pages) < segment.columns.title_units.take(pages)]
-    return pages
+WORTH_SEARCHING = 16  # places for each one that is sought, from which searching beats reading them all
+_SLOTS_A_POSITION = 8
 
 
-def places_within(places: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The ascending positions that lie within each pair of bounds, and how many each pair has."""
-    starts, ends = places.searchsorted(bounds)
-    sizes = ends - starts
-    indices = (ends - sizes.cumsum()).repeat(sizes)
-    indices += np.arange(len(indices))
-    return places.take(indices), sizes
-
-
-def character_places(segment: Segment, character: str) -> np.ndarray:
-    """A Han character's positions, in the order of the characters that follow it."""
-    table, first = segment.han, han_key(character)
-    bounds = np.array([first, first + (1 << HAN_BITS)], np.uint64)
-    start, end = table.offsets.take(table.keys.searchsorted(bounds)).tolist()
-    return table.places[start:end]
-
-
-def _probes(segment: Segment, phrase: Phrase, spend: Callable[[int], None]) -> list[_Probe]:
-    han, latin = segment.han, segment.latin
-    probes: list[_Probe] = []
+def probes_of(phrase: Phrase) -> list[Probe]:
+    """A prefix is the last probe, and its positions are left to `positions_starting_with`."""
+    probes: list[Probe] = []
     distance = 0
-    for number, piece in enumerate(phrase.pieces, 1):
+    for piece in phrase.pieces:
         if not has_han(piece):
-            if phrase.prefix and number == len(phrase.pieces):
-                probes.append((distance, _starting_with(segment, piece, spend), False))
-            else:
-                probes.append((distance, latin.places[latin.run(term_key(piece))], True))
+            probes.append(one_key(LATIN, term_key(piece), distance))
             distance += 1
             continue
         if len(piece) == 1:
-            probes.append((distance, character_places(segment, piece), False))
+            probes.append((HAN, han_key(piece), han_key(piece) + (1 << HAN_BITS), distance))
         # Every pair, not every other one: only a pair's key says that its characters touch.
         for n in range(len(piece) - 1):
-            probes.append((distance + n, han.places[han.run(han_key(piece[n], piece[n + 1]))], True))
+            probes.append(one_key(HAN, han_key(piece[n], piece[n + 1]), distance + n))
         distance += len(piece)
+    if phrase.prefix and probes[-1][0] == LATIN:
+        probes[-1] = GATHERED, 0, 0, distance - 1
     return probes
 
 
-def _near(segment: Segment, places: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """The places that share a stretch with a wanted position: far fewer to sort."""
-    marked = np.zeros(len(segment.stretch_pages), bool)
-    marked.put(wanted >> STRETCH_BITS, True, mode="clip")
-    return places.compress(marked.take(places >> STRETCH_BITS))
+def positions_starting_with(segments: Sequence[Segment], prefix: str) -> list[np.ndarray]:
+    """In each segment, where the Latin words with this prefix stand."""
+    found = []
+    for segment in segments:
+        segment.verify("latin.offsets")  # they decide how much memory is taken
+        table = segment.latin
+        assert table.lexicon is not None
+        numbers = table.lexicon.starting_with(prefix)
+        starts = table.offsets.take(numbers)
+        found.append(table.places.take(spans(starts, table.offsets.take(numbers + 1) - starts)))
+    return found
 
 
-def _starting_with(segment: Segment, prefix: str, spend: Callable[[int], None]) -> np.ndarray:
-    segment.verify("latin.offsets")  # they decide how much memory is taken
-    table, lexicon = segment.latin, segment.latin.lexicon
-    assert lexicon is not None
-    numbers = lexicon.starting_with(prefix)
-    starts = table.offsets.take(numbers)
-    sizes = table.offsets.take(numbers + 1) - starts
-    spend(len(table.keys) + int(sizes.sum()))
-    return table.places.take(spans(starts, sizes))
+@helper
+def occurrences(
+    segment: SegmentArrays,
+    runs: Array,
+    number: int,
+    first: int,
+    end: int,
+    in_title: int,
+    gathered: Array,
+    pages: Array,
+) -> Array:
+    """One position within each occurrence, in any order, of the phrase with the probes `first` to `end`.
+
+    `number` is the segment's. If there are `pages`, occurrences on other pages may be left out.
+    """
+    rarest = first
+    for n in range(first + 1, end):
+        if (
+            runs[number, n, END] - runs[number, n, START]
+            < runs[number, rarest, END] - runs[number, rarest, START]
+        ):
+            rarest = n
+    found, distance = positions_of(segment, runs, number, rarest, gathered), runs[number, rarest, DISTANCE]
+    if runs[number, rarest, IS_ASCENDING] and 0 < 2 * WORTH_SEARCHING * len(pages) < len(found):
+        found = _on_pages(segment, found, pages)
+    for ascending in (1, 0):  # those that can be searched go first, and may leave nothing to read for
+        for n in range(first, end):
+            if n != rarest and runs[number, n, IS_ASCENDING] == ascending and len(found):
+                places, shift = (
+                    positions_of(segment, runs, number, n, gathered),
+                    runs[number, n, DISTANCE] - distance,
+                )
+                if ascending and len(places) > WORTH_SEARCHING * len(found):
+                    found = _searched(places, found, shift)
+                else:
+                    found = _sifted(places, found, shift)
+                distance += shift
+    return _in_titles(segment, found) if in_title else found
+
+
+@helper
+def positions_of(segment: SegmentArrays, runs: Array, number: int, n: int, gathered: Array) -> Array:
+    table = runs[number, n, TABLE]
+    places = (
+        segment.han_positions if table == HAN else segment.latin_positions if table == LATIN else gathered
+    )
+    return places[runs[number, n, START] : runs[number, n, END]]
+
+
+@helper
+def positions_on(segment: SegmentArrays, ascending: Array, page: int) -> Array:
+    start = end = place_of(ascending, segment.first_positions[page])
+    while end < len(ascending) and ascending[end] < segment.first_positions[page + 1]:
+        end += 1
+    return ascending[start:end]
+
+
+@helper
+def _on_pages(segment: SegmentArrays, ascending: Array, rows: Array) -> Array:
+    kept, count = empty(len(ascending), np.uint32), 0
+    for row in rows:
+        for position in positions_on(segment, ascending, row - segment.first_row):
+            kept[count] = position
+            count += 1
+    return kept[:count]
+
+
+@helper
+def _searched(ascending: Array, found: Array, shift: int) -> Array:
+    """The places that lie `shift` after one of those found."""
+    kept, count = empty(len(found), np.uint32), 0
+    for position in found:
+        place = ascending[min(place_of(ascending, position + shift), len(ascending) - 1)]
+        kept[count] = place
+        count += place == position + shift
+    return kept[:count]
+
+
+@helper
+def _sifted(places: Array, found: Array, shift: int) -> Array:
+    """The same for places in any order, through a hash table that is mostly empty."""
+    mask = 1023
+    while mask < _SLOTS_A_POSITION * len(found):
+        mask = 2 * mask + 1
+    slots = zeros(mask + 1, np.uint32)  # each holds a position plus 1
+    for position in found:
+        slot = _hash(position + shift) & mask
+        while slots[slot] and slots[slot] != position + 1:  # only damage repeats a position
+            slot = slot + 1 & mask
+        slots[slot] = position + 1
+    kept, count = empty(len(found), np.uint32), 0
+    for place in places:
+        slot = _hash(place + 0) & mask
+        while slots[slot]:
+            if slots[slot] - 1 + shift == place:
+                kept[count] = place
+                count += 1
+                break
+            slot = slot + 1 & mask
+    return kept[:count]
+
+
+@helper
+def _hash(position: int) -> int:
+    return position * 0x61C88647 >> 8
+
+
+@helper
+def _in_titles(segment: SegmentArrays, found: Array) -> Array:
+    kept, count = empty(len(found), np.uint32), 0
+    for position in found:
+        page = segment.stretch_pages[position >> STRETCH_BITS]
+        kept[count] = position
+        count += position - segment.first_positions[page] < segment.title_units[page]
+    return kept[:count]

@@ -1,52 +1,103 @@
 """Picks the best hits, folding near-copies."""
 
+import heapq
 from typing import NamedTuple
 
 import numpy as np
 
+from pagekin.indexer.search.loops import Array, Loop, empty, helper, zeros
+
+_NO_VALUES = np.empty(0)
+
+
+class Groups(NamedTuple):
+    """For each row, a number that it shares with its near-copies, or 0 if it has none."""
+
+    numbers: np.ndarray  # int32
+    largest: int
+
+    @classmethod
+    def of(cls, stories: np.ndarray) -> "Groups":
+        _, numbers, sizes = np.unique(stories, return_inverse=True, return_counts=True)
+        groups = (np.cumsum(sizes > 1) * (sizes > 1)).astype(np.int32)
+        return cls(groups[numbers], int(groups.max(initial=0)))
+
+
+NO_GROUPS = Groups(np.empty(0, np.int32), 0)
+
 
 class Ranked(NamedTuple):
     results: int  # hits after folding
-    places: list[int]  # the best hits' places in the arrays given
-    copies: list[int]
+    places: np.ndarray  # the best hits' places in the arrays given
+    copies: np.ndarray
 
 
-def copy_groups(stories: np.ndarray) -> np.ndarray:
-    """For each row, a small number that it shares with its near-copies, or 0 if it has none."""
-    _, numbers, sizes = np.unique(stories, return_inverse=True, return_counts=True)
-    return (np.cumsum(sizes > 1) * (sizes > 1)).astype(np.int32)[numbers]
-
-
-def rank(scores: np.ndarray, first_by: np.ndarray | None, groups: np.ndarray | None, count: int) -> Ranked:
+def rank(
+    rows: np.ndarray,
+    scores: np.ndarray,
+    count: int,
+    first_by: np.ndarray | None = None,
+    groups: Groups = NO_GROUPS,
+) -> Ranked:
     """The `count` hits highest in `first_by`, then in score, then earliest. One stands for each group."""
-    shared = np.empty(0, np.intp) if groups is None else groups.compress(groups > 0)
-    if groups is None or not len(shared):
-        places = best_places(scores, first_by, count).tolist()
-        return Ranked(len(scores), places, [0] * len(places))
-    sizes = np.bincount(shared, minlength=1)
-    results = len(scores) - len(shared) + int(np.count_nonzero(sizes))
-    wanted = 2 * count
-    while True:
-        best = best_places(scores, first_by, wanted)
-        firsts: dict[int, int] = {}
-        for place, group in zip(best.tolist(), groups.take(best).tolist(), strict=True):
-            firsts.setdefault(group or ~place, place)
-            if len(firsts) == count:
-                break
-        if len(firsts) >= min(count, results):
-            copies = [int(sizes[group]) - 1 if group > 0 else 0 for group in list(firsts)[:count]]
-            return Ranked(results, list(firsts.values())[:count], copies)
-        wanted *= 8
+    values = _NO_VALUES if first_by is None else first_by.astype(np.float64)
+    results, places, copies = _rank(len(rows), rows, scores, values, *groups, min(count, len(rows)))
+    return Ranked(results.item(), places, copies)
 
 
-def best_places(scores: np.ndarray, first_by: np.ndarray | None, count: int) -> np.ndarray:
-    values = scores if first_by is None else first_by
-    if 0 < count < len(values):
-        partly_sorted = values.copy()
-        partly_sorted.partition(-count)
-        places = (values >= partly_sorted[-count]).nonzero()[0]
-    else:
-        places = np.arange(min(count, len(values)))
-    if first_by is None:
-        return places.take((-scores.take(places)).argsort(kind="stable")[:count])
-    return places.take(np.lexsort([-scores.take(places), -first_by.take(places)])[:count])
+@Loop
+def _rank(
+    rows: Array, scores: Array, first_by: Array, groups: Array, largest: int, count: int
+) -> tuple[Array, Array, Array]:
+    sizes, results = zeros(largest + 1, np.int32), zeros(1, np.int64)
+    results[0] = _count_groups(rows, groups, sizes) if largest else len(rows)
+    # Hits with no copy among the rows go through a heap, whose weakest sets a bar for all the rest.
+    best = [(-np.inf, -np.inf, 0)] * max(count, 1)
+    leaders, group_count = empty(min(largest, len(rows)), np.int64), 0
+    slots = zeros(largest + 1, np.int32)  # of each group in `leaders`, plus 1
+    bar = -np.inf
+    for place in range(len(rows)):
+        if (first_by[place] if len(first_by) else scores[place]) < bar:
+            continue
+        hit = _hit(scores, first_by, place)
+        if hit < best[0]:
+            continue
+        group = groups[rows[place]] if largest else 0
+        if not group or sizes[group] == 1:
+            heapq.heapreplace(best, hit)
+            bar = best[0][0]
+        elif not slots[group]:
+            leaders[group_count] = place
+            group_count += 1
+            slots[group] = group_count
+        elif hit > _hit(scores, first_by, leaders[slots[group] - 1]):
+            leaders[slots[group] - 1] = place
+    for place in leaders[:group_count]:
+        heapq.heappushpop(best, _hit(scores, first_by, place))
+    count = min(count, results[0])
+    while len(best) > count:
+        heapq.heappop(best)
+    places, copies = empty(count, np.int64), zeros(count, np.int64)
+    for n in range(count - 1, -1, -1):
+        places[n] = -heapq.heappop(best)[2]
+        group = groups[rows[places[n]]] if largest else 0
+        copies[n] = sizes[group] - 1 if group else 0
+    return results, places, copies
+
+
+@helper
+def _hit(scores: Array, first_by: Array, place: int) -> tuple[float, float, int]:
+    """The better hit is the greater."""
+    score = scores[place] + 0.0
+    return first_by[place] if len(first_by) else score, score, -place
+
+
+@helper
+def _count_groups(rows: Array, groups: Array, sizes: Array) -> int:
+    """Fills in how many of the rows each group has, and gives the number of hits after folding."""
+    results = len(rows)
+    for row in rows:
+        if groups[row]:
+            results -= sizes[groups[row]] > 0
+            sizes[groups[row]] += 1
+    return results

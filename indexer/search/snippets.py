@@ -1,15 +1,15 @@
-"""Finds a query's words in a page's own characters, and cuts a snippet around them."""
+"""Cuts a snippet from each page, around the passage that has most of a query's words."""
 
 import re
-from collections.abc import Iterator
-from itertools import islice, pairwise
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from pagekin.indexer.analysis.folding import fold_codes, from_codes, to_codes
-from pagekin.indexer.analysis.words import LATIN_WORD, has_han, stem
-from pagekin.indexer.search.clauses import Clause, Phrase, Symbol, Term, sought
+import numpy as np
+
+from pagekin.indexer.analysis.folding import is_han
+from pagekin.indexer.search.loops import Array, Loop, helper, zeros
+from pagekin.indexer.search.marks import END, START, WORD, Marker
 from pagekin.indexer.search.results import Span
-from pagekin.indexer.search.symbols import occurrences
 
 HAN_WIDTH, LATIN_WIDTH = 110, 220  # characters in a snippet
 _BLOCK, _OVERLAP = 20_000, 2_000  # a long page is read only as far as its first block with a match
@@ -24,8 +24,6 @@ _BREAKS = [
 ]
 _VISIBLE = re.compile(r"\S")
 
-_Mark = tuple[int, int, int]  # start, end, and which of the query's words it is
-
 
 class Snippet(NamedTuple):
     text: str = ""
@@ -34,98 +32,107 @@ class Snippet(NamedTuple):
     cut_after: bool = False
 
 
-class Highlighter:
-    def __init__(self, clause: Clause) -> None:
-        leaves = list(sought(clause))
-        phrases = dict.fromkeys((p.pieces, p.prefix) for p in leaves if isinstance(p, Phrase))
-        self._phrases = [(_pattern(pieces), prefix) for pieces, prefix in phrases]
-        # A Chinese term comes with a phrase of the same characters.
-        self._stems = sorted({t.text for t in leaves if isinstance(t, Term) and not has_han(t.text)})
-        self._symbols = [leaf for leaf in leaves if isinstance(leaf, Symbol)]
+class _Passage(NamedTuple):
+    """The richest stretch of a text, the width that suits its script, and the marks near it."""
 
-    def highlights(self, text: str) -> tuple[Span, ...]:
-        return _merged([(start, end) for start, end, _ in self._marks(text[:_BLOCK])])
-
-    def snippet(self, text: str) -> Snippet:
-        """A piece of the text, and the highlights in that piece."""
-        marks = self._marks(text) if len(text) <= _BLOCK else self._first_marks(text)
-        around = marks[0][0] if marks else 0
-        width = HAN_WIDTH if has_han(text[around : around + HAN_WIDTH]) else LATIN_WIDTH
-        start, end = _window(text, *_richest(marks, width * 3 // 4), width)
-        inside = [(max(a, start) - start, min(b, end) - start) for a, b, _ in marks if a < end and b > start]
-        return Snippet(text[start:end], _merged(inside), start > 0, bool(_VISIBLE.search(text, end)))
-
-    def _first_marks(self, text: str) -> list[_Mark]:
-        """Those of the first block that has any."""
-        for offset in range(0, min(len(text), MAX_CHARS), _BLOCK):
-            start = max(offset - _OVERLAP, 0)
-            found = self._marks(text[start : offset + _BLOCK + _OVERLAP])
-            # Marks near a block's edges may be parts of longer words.
-            if marks := [(a + start, b + start, n) for a, b, n in found if 0 <= a + start - offset < _BLOCK]:
-                return marks
-        return []
-
-    def _marks(self, text: str) -> list[_Mark]:
-        if not text or not (self._phrases or self._stems or self._symbols):
-            return []
-        codes, origins = fold_codes(to_codes(text + " "))
-        folded = from_codes(codes)
-        finders = [_phrase_spans(folded, *phrase) for phrase in self._phrases]
-        finders += [_stem_spans(folded, term) for term in self._stems]
-        marks = [(a, b, n) for n, spans in enumerate(finders) for a, b in islice(spans, _MAX_MARKS)]
-        if origins is not None:
-            # A mark runs up to the next character that shows, so that it keeps its accents.
-            marks = [(int(origins[a]), int(max(origins[b - 1] + 1, origins[b])), n) for a, b, n in marks]
-        for n, symbol in enumerate(self._symbols, len(finders)):
-            marks += [(*found.span(), n) for found in islice(occurrences(symbol, text), _MAX_MARKS)]
-        return sorted(marks)
+    first: int
+    last: int
+    width: int
+    marks: list[list[int]]
 
 
-def _pattern(pieces: tuple[str, ...]) -> re.Pattern[str]:
-    gaps = [" *" if has_han(left + right) else " +" for left, right in pairwise(pieces)]
-    return re.compile("".join(re.escape(piece) + gap for piece, gap in zip(pieces, [*gaps, ""], strict=True)))
+def highlights_of(marker: Marker, texts: Sequence[str]) -> list[tuple[Span, ...]]:
+    if not any(texts):
+        return [()] * len(texts)
+    passages = _passages(marker, [text[:_BLOCK] for text in texts], 0, _BLOCK)
+    return [_merged(passage.marks, 0, _BLOCK) for passage in passages]
 
 
-def _inside_word(folded: str, place: int) -> bool:
-    return place > 0 and LATIN_WORD.fullmatch(folded, place - 1, place + 1) is not None
+def snippets_of(marker: Marker, texts: Sequence[str]) -> list[Snippet]:
+    found = []
+    for text, passage in zip(texts, _block_passages(marker, texts, 0), strict=True):
+        shift = 0
+        if not passage.marks and len(text) > _BLOCK:
+            shift, passage = _later_passage(marker, text) or (0, passage)
+        start, end = _window(text, passage.first + shift, passage.last + shift, passage.width)
+        marked = _merged(passage.marks, start - shift, end - shift)
+        found.append(Snippet(text[start:end], marked, start > 0, bool(_VISIBLE.search(text, end))))
+    return found
 
 
-def _phrase_spans(folded: str, pattern: re.Pattern[str], prefix: bool) -> Iterator[Span]:
-    place, is_han = 0, not LATIN_WORD.search(pattern.pattern)
-    while found := pattern.search(folded, place):
-        start, end = found.span()
-        place = start + 1
-        if is_han:
-            yield start, end
-        elif not _inside_word(folded, start):
-            if prefix and (rest := LATIN_WORD.match(folded, end)):
-                end = rest.end()
-            if not _inside_word(folded, end):
-                yield start, end
+def _later_passage(marker: Marker, text: str) -> tuple[int, _Passage] | None:
+    """That of the first block with a mark, after the place that its numbers count from."""
+    for offset in range(_BLOCK, min(len(text), MAX_CHARS), _BLOCK):
+        (passage,) = _block_passages(marker, [text], offset)
+        if passage.marks:
+            return offset - _OVERLAP, passage
+    return None
 
 
-def _stem_spans(folded: str, term: str) -> Iterator[Span]:
-    # Stemming changes at most the last two letters that it keeps, as in "dying" to "die".
-    spans = list(_phrase_spans(folded, re.compile(re.escape(term[:-2] or term[0])), prefix=True))
-    for span, found in zip(spans, stem([folded[a:b] for a, b in spans]), strict=True):
-        if found == term:
-            yield span
+def _block_passages(marker: Marker, texts: Sequence[str], offset: int) -> list[_Passage]:
+    """A block is read with a margin, since marks near its edges may be parts of longer words."""
+    margin = min(offset, _OVERLAP)
+    blocks = [text[offset - margin : offset + _BLOCK + _OVERLAP] for text in texts]
+    return _passages(marker, blocks, margin, margin + _BLOCK)
 
 
-def _richest(marks: list[_Mark], width: int) -> Span:
+def _passages(marker: Marker, texts: Sequence[str], low: int, high: int) -> list[_Passage]:
+    """Only the marks that start from `low` up to `high` count."""
+    codes, offsets, marks = marker.marks(texts)
+    (chosen,) = _choose(4 * len(marks), codes, offsets, marks, marker.word_count, low, high)
+    spans = marks[:, :WORD].tolist()
+    return [
+        _Passage(first, last, width, spans[start:end]) for first, last, width, start, end in chosen.tolist()
+    ]
+
+
+@Loop
+def _choose(codes: Array, offsets: Array, marks: Array, word_count: int, low: int, high: int) -> tuple[Array]:
+    """For each text: its passage's first and last place and width, and the bounds of its marks.
+
+    The marks that count are moved to the front of `marks`, with places that start anew in each text.
+    """
+    chosen, read, kept = zeros((len(offsets) - 1, 5), np.int64), 0, 0
+    for n in range(len(offsets) - 1):
+        first_kept, uses = kept, zeros(word_count, np.int64)
+        while read < len(marks) and marks[read, START] < offsets[n + 1]:
+            start, end, word = (
+                marks[read, START] - offsets[n],
+                marks[read, END] - offsets[n],
+                marks[read, WORD],
+            )
+            if low <= start < high and uses[word] < _MAX_MARKS:
+                marks[kept, START], marks[kept, END], marks[kept, WORD] = start, end, word
+                uses[word] += 1
+                kept += 1
+            read += 1
+        around, width = offsets[n] + (marks[first_kept, START] if kept > first_kept else 0), LATIN_WIDTH
+        for code in codes[around : min(around + HAN_WIDTH, offsets[n + 1])]:
+            if is_han(code):
+                width = HAN_WIDTH
+                break
+        chosen[n, 0], chosen[n, 1] = _richest(marks, first_kept, kept, word_count, width * 3 // 4)
+        chosen[n, 2], chosen[n, 3], chosen[n, 4] = width, first_kept, kept
+    return (chosen,)
+
+
+@helper
+def _richest(marks: Array, start: int, end: int, word_count: int, width: int) -> Span:
     """The first stretch of at most `width` that has the most different words, or else the most marks."""
-    best, best_worth, last = (0, 0), (0, 0), 0
-    words = [word for _, _, word in marks]
-    for first, (start, _, _) in enumerate(marks):
-        before = last
-        last = max(last, first)
-        while last + 1 < len(marks) and marks[last + 1][1] <= start + width:
-            last += 1
-        if first and last == before:
-            continue  # it is a part of the stretch before
-        worth = len(set(words[first : last + 1])), last - first
-        if worth > best_worth:
-            best, best_worth = (start, max(end for _, end, _ in marks[first : last + 1])), worth
+    best, best_worth = (0, 0), (0, 0)
+    uses, words, after = zeros(word_count, np.int64), 0, start  # of the marks from `first` up to `after`
+    for first in range(start, end):
+        while after < end and (after == first or marks[after, END] <= marks[first, START] + width):
+            words += uses[marks[after, WORD]] == 0
+            uses[marks[after, WORD]] += 1
+            after += 1
+        if (words, after - first) > best_worth:
+            last = 0
+            for n in range(first, after):
+                last = max(last, marks[n, END])
+            best, best_worth = (marks[first, START], last), (words, after - first)
+        uses[marks[first, WORD]] -= 1
+        words -= uses[marks[first, WORD]] == 0
     return best
 
 
@@ -147,11 +154,16 @@ def _window(text: str, first: int, last: int, width: int) -> Span:
     return start, end
 
 
-def _merged(spans: list[Span]) -> tuple[Span, ...]:
+def _merged(marks: list[list[int]], low: int, high: int) -> tuple[Span, ...]:
+    """The parts of the marks from `low` up to `high`, counted from `low`. Those that touch are one."""
     merged: list[Span] = []
-    for start, end in spans:
-        if merged and start <= merged[-1][1]:
-            start, before = merged.pop()
-            end = max(end, before)
-        merged.append((start, end))
+    for start, end in marks:
+        if start >= high:
+            break
+        if end > low:
+            start, end = max(start, low) - low, min(end, high) - low
+            if merged and start <= merged[-1][1]:
+                start, before = merged.pop()
+                end = max(end, before)
+            merged.append((start, end))
     return tuple(merged)

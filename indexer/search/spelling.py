@@ -5,14 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, islice, pairwise
 
-import numpy as np
-
-from pagekin.indexer.analysis.terms import han_key, term_key
 from pagekin.indexer.analysis.words import LONGEST_WORD, Words
 from pagekin.indexer.search.clauses import Boost, Clause, Phrase
+from pagekin.indexer.search.evaluation import Evaluation
 from pagekin.indexer.search.query import WEIGHTS, Query
-from pagekin.indexer.search.relevance import Evidence, Pairs
-from pagekin.indexer.search.scoring import Evaluation
+from pagekin.indexer.search.relevance import Evidence
 from pagekin.indexer.search.typed import Word, pieces_of
 from pagekin.indexer.search.vocabulary import latin_words
 
@@ -57,9 +54,7 @@ class Speller:
 
     def corrected(self, query: Query, evidence: Evidence) -> str | None:
         """The query's text with its typos mended, if it has any."""
-        sizes = {
-            word.term: size for word, size in zip(query.distinct_words, evidence.terms.sizes, strict=False)
-        }
+        sizes = evidence.terms
         doubtful = [
             word
             for word in query.words
@@ -86,7 +81,7 @@ class Speller:
     def _is_held(self, word: Word, sizes: dict[str, int]) -> bool:
         if sizes.get(word.term, 0) > len(self._scorer.deleted):
             return True
-        return bool(self._evaluation.live_scores(word.clause(WEIGHTS)).any())
+        return self._pages(word.clause(WEIGHTS)) > 0
 
     def _nearest(self, word: str) -> str | None:
         """The word that is fewest edits away and, of those, on most pages."""
@@ -99,14 +94,16 @@ class Speller:
             for distance, other in near
             if other.isalpha()
             and (len(word) >= ONE_EDIT or sorted(other) == sorted(word))
-            and (pages := np.count_nonzero(self._evaluation.live_scores(Phrase((other,)))))
+            and (pages := self._pages(Phrase((other,))))
         ]
         return min(ranked)[2] if ranked else None
 
-    def _swaps(self, query: Query, sizes: dict[str, int], pairs: Pairs) -> Iterator[tuple[int, int, str]]:
+    def _swaps(
+        self, query: Query, sizes: dict[str, int], pairs: dict[str, int]
+    ) -> Iterator[tuple[int, int, str]]:
         """Two Han characters that touch in no page are swapped, if that makes words of the collection."""
         deleted = len(self._scorer.deleted)
-        unseen = {pair for pair, size in zip(pairs.numbers, pairs.sizes, strict=True) if deleted or not size}
+        unseen = {pair for pair, size in pairs.items() if deleted or not size}
         # Only inside a word that may be missing, or between such words and single characters.
         doubtful = [
             w for w in query.words if w.is_han and (len(w.text) == 1 or sizes.get(w.term, 0) <= deleted)
@@ -142,17 +139,19 @@ class Speller:
         around = [token for token, end in zip(tokens, ends, strict=True) if n < end < n + 2 + len(token)]
         # The segmenter also invents words of two characters, so those must be words in some page too.
         return all(
-            (len(token) > 2 or (len(token) == 2 and self._scorer.frequency(term_key(token))))
+            (len(token) > 2 or (len(token) == 2 and self._scorer.frequencies([token])[0]))
             and self._is_found(token)
             for token in around
         )
 
     def _occurrences(self, pair: str) -> int:
-        key = han_key(pair[0], pair[1])
-        return sum(run.stop - run.start for run in (s.han.run(key) for s in self._scorer.segments))
+        return self._scorer.pair_frequencies([pair])[0]
 
     def _is_found(self, text: str) -> bool:
-        return bool(self._evaluation.live_scores(Phrase(pieces_of(text))).any())
+        return self._pages(Phrase(pieces_of(text))) > 0
+
+    def _pages(self, clause: Clause) -> int:
+        return len(self._evaluation.matches(clause).rows)
 
 
 def _runs(words: Sequence[Word]) -> Iterator[list[Word]]:

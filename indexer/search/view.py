@@ -11,11 +11,12 @@ from pagekin.indexer.analysis.words import Words
 from pagekin.indexer.index.snapshot import Snapshot
 from pagekin.indexer.search.anchors import Anchors, ReadAnchors
 from pagekin.indexer.search.clauses import And, Filter, Or, Period
+from pagekin.indexer.search.evaluation import Evaluation
 from pagekin.indexer.search.facets import Facet, LabelFacets, date_facet, site_facet
 from pagekin.indexer.search.matching import Matcher, Matches
 from pagekin.indexer.search.query import Query
-from pagekin.indexer.search.ranking import copy_groups, rank
-from pagekin.indexer.search.scoring import Evaluation, Scorer
+from pagekin.indexer.search.ranking import NO_GROUPS, Groups, rank
+from pagekin.indexer.search.scoring import Scorer
 
 Ticks = Mapping[str, Sequence[str]]  # the values chosen in each facet
 
@@ -53,7 +54,7 @@ class IndexView:
         self.anchors = Anchors(read_anchors, snapshot.keys, words) if read_anchors else None
         self.site = site_facet(snapshot, with_ports)
         self.dates = snapshot.column("dates")
-        self.groups = copy_groups(snapshot.column("stories"))
+        self.groups = Groups.of(snapshot.column("stories"))
 
     @cached_property
     def date(self) -> Facet:
@@ -98,7 +99,7 @@ class View:
         if sort != "relevance":
             first_by = (self.index.dates if sort == "date" else self.labels.certainty).take(rows)
         results, places, copies = rank(
-            scores, first_by, self.index.groups.take(rows) if fold else None, count
+            rows, scores, count, first_by, self.index.groups if fold else NO_GROUPS
         )
         partial, full_matches = [False] * len(places), len(rows)
         if found.is_partial is not None:
@@ -107,7 +108,9 @@ class View:
                 is_partial.take(places).tolist(),
                 len(rows) - int(np.count_nonzero(is_partial)),
             )
-        listed = list(map(Listed, rows.take(places).tolist(), scores.take(places).tolist(), copies, partial))
+        listed = list(
+            map(Listed, rows.take(places).tolist(), scores.take(places).tolist(), copies.tolist(), partial)
+        )
         return Found(len(rows), results, listed, facets, full_matches, found.query, found.corrected)
 
     def _counts(
@@ -131,10 +134,11 @@ class View:
     def _match(self, query: Query) -> Matches:
         return Matcher(self.evaluation(), self.index.words, self.index.anchors).matches(query)
 
-    def _filtered(self, clause: Filter | Period) -> np.ndarray:
+    def _filtered(self, clause: Filter | Period, rows: np.ndarray) -> np.ndarray:
         if isinstance(clause, Period):
-            return (self.index.dates >= clause.first) & (self.index.dates < clause.end)
-        return self.facets[clause.facet].mask([clause.value])
+            dates = self.index.dates.take(rows)
+            return (dates >= clause.first) & (dates < clause.end)
+        return self.facets[clause.facet].mask([clause.value], rows)
 
     def _masks(self, rows: np.ndarray, ticks: Ticks) -> dict[str, np.ndarray]:
         return {name: self.facets[name].mask(values, rows) for name, values in ticks.items() if values}

@@ -282,8 +282,18 @@ def test_near_copies_fold_and_pages_do_not_overlap(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["counted.places", "han.places", "latin.ends", "stretch_pages", "columns.sites"]
+    "name",
+    [
+        "counted.places",
+        "counted.offsets",
+        "han.places",
+        "han.offsets",
+        "latin.ends",
+        "stretch_pages",
+        "columns.sites",
+    ],
 )
+@pytest.mark.usefixtures("both_ways")
 def test_damage_names_the_remedy(tmp_path, name):
     file = make_store(tmp_path / "good", random_pages(20)).snapshot().segments[0].file
     data, part = file.path.read_bytes(), file.arrays[name].tobytes()

@@ -8,17 +8,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 from whoosh import query as wq
 
-from pagekin.browse.search import search, viewing
+from pagekin.browse.search import search
+from pagekin.browse.viewing import viewing
 from pagekin.indexer.analysis.folding import fold
 from pagekin.indexer.analysis.terms import Field
 from pagekin.indexer.analysis.words import LATIN_WORD, has_han, stem
 from pagekin.indexer.codec.searchers import whoosh_searcher
 from pagekin.indexer.search.clauses import And, Boost, Or, Term
 from pagekin.indexer.search.query import Query
-from pagekin.indexer.search.ranking import rank
+from pagekin.indexer.search.ranking import Groups, rank
 from support.searching import CHINESE, LATIN, ids, mixed_store
 
 WORDS = ["apple", "applying", "pear", "running", "runner", "red", "gdp"]
+pytestmark = pytest.mark.usefixtures("both_ways")
 
 
 @pytest.fixture(scope="module")
@@ -154,5 +156,8 @@ def test_ranking_is_a_sort_that_keeps_the_first_of_each_group(hits, count, by_da
     kept = [n for k, n in enumerate(order) if not groups[n] or groups[n] not in groups[order[:k]]]
     copies = [int((groups == groups[n]).sum()) - 1 if groups[n] else 0 for n in kept]
     first_by = dates if by_date else None
-    assert rank(scores, first_by, groups, count) == (len(kept), kept[:count], copies[:count])
-    assert rank(scores, first_by, None, count).places == order[:count]
+    rows, scores = np.arange(len(hits)), scores.astype(np.float32)
+    ranked = rank(rows, scores, count, first_by, Groups(groups.astype(np.int32), 3))
+    assert ranked.results == len(kept)
+    assert (ranked.places.tolist(), ranked.copies.tolist()) == (kept[:count], copies[:count])
+    assert rank(rows, scores, count, first_by).places.tolist() == order[:count]

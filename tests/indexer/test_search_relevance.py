@@ -13,10 +13,11 @@ from pagekin.indexer.analysis.folding import fold
 from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.analysis.terms import Field
 from pagekin.indexer.analysis.words import has_han, words_for
-from pagekin.indexer.search import matching, nearness, phrases, relevance
+from pagekin.indexer.search import matching, nearness, relevance
 from pagekin.indexer.search.query import WEIGHTS
 from support.searching import ids, make_store, random_pages, remove
 
+pytestmark = pytest.mark.usefixtures("both_ways")
 PAGES = random_pages(60, seed=2)
 REMOVED = {"p3", "p40"}
 WORDS = [
@@ -50,10 +51,9 @@ def store(tmp_path_factory):
     for page in REMOVED:
         remove(made, page)
     with pytest.MonkeyPatch.context() as patch:
-        # So that a collection this small has common pairs, pages beyond the nearest, and long lists.
+        # So that a collection this small has common pairs, and pages beyond the nearest.
         patch.setattr(relevance, "RARE_PAIR_FLOOR", 40)
         patch.setattr(matching, "RERANKED", 5)
-        patch.setattr(phrases, "_WORTH_NARROWING", 1)
         yield made
 
 

@@ -1,0 +1,68 @@
+"""What an expert would write in place of `search`: tantivy, on pagekin's words.
+
+One thread with a large buffer builds the index, so that it has few segments. The category is a fast field,
+and the counts are a terms aggregation on it. The text is stored as it came, and is not cut into words again
+for a snippet: the marked place is the first one of a word of the query, which `str.find` gives. That is
+quicker than tantivy's own `SnippetGenerator`, and far less work than pagekin's choice of the best passage.
+"""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import tantivy
+
+from pagekin.indexer.analysis.settings import Analysis
+from pagekin.indexer.analysis.words import words_for
+
+_COUNTS = {"category": {"terms": {"field": "category", "size": 100}}}
+_BUFFER = 3_000_000_000
+_AROUND = 55  # characters on each side of the marked place
+
+
+def build(folder: Path, pages: Iterable[tuple[str, str, str]]) -> None:
+    """Each page is an id, a category and a text."""
+    schema, terms = tantivy.SchemaBuilder(), words_for(Analysis()).terms
+    schema.add_text_field("category", fast=True, tokenizer_name="raw", index_option="basic")
+    schema.add_text_field("words", tokenizer_name="whitespace")
+    schema.add_bytes_field("id", stored=True)
+    schema.add_bytes_field("text", stored=True)
+    writer = tantivy.Index(schema.build(), str(folder)).writer(_BUFFER, 1)
+    for page_id, category, text in pages:
+        document = tantivy.Document()
+        document.add_text("category", category)
+        document.add_text("words", " ".join(terms(text)))
+        document.add_bytes("id", page_id.encode())
+        document.add_bytes("text", text.encode())
+        writer.add_document(document)
+    writer.commit()
+    writer.wait_merging_threads()
+
+
+class Peer:
+    def __init__(self, folder: Path) -> None:
+        self._index, self._cut = tantivy.Index.open(str(folder)), words_for(Analysis()).cut
+        self.searcher = self._index.searcher()
+
+    def parse(self, text: str) -> tuple[tantivy.Query, list[str]]:
+        """The query, and its words."""
+        tokens = self._cut(text)
+        spaced = " ".join(token for token in tokens if not token.isspace())
+        words = [token for token in tokens if token.isalnum() and token != "OR"]
+        return self._index.parse_query(spaced, ["words"], conjunction_by_default=True), words
+
+    def top_ten(self, query: tantivy.Query) -> tuple[Any, dict]:
+        """The counts add up to the total, so the search need not count, and may skip weak pages."""
+        return self.searcher.search(query, 10, count=False), self.searcher.aggregate(query, _COUNTS)
+
+    def search(self, text: str) -> tuple[list[tuple[str, float, str, int]], dict]:
+        """The id, score, snippet and marked place of each hit, and the counts."""
+        query, words = self.parse(text)
+        (found, counts), hits = self.top_ten(query), []
+        for score, address in found.hits:
+            document = self.searcher.doc(address)
+            body = document["text"][0].decode()
+            place = next((place for word in words if (place := body.find(word)) >= 0), 0)
+            start = max(place - _AROUND, 0)
+            hits.append((document["id"][0].decode(), score, body[start : place + _AROUND], place - start))
+        return hits, counts

@@ -1,0 +1,211 @@
+"""Finds and scores the rows that a clause matches.
+
+A clause becomes a tree of nodes. Each can list its matches, or score rows that another has listed, where 0
+means no match. So the rarest part of an AND names the candidates, and the other parts only check them.
+"""
+
+from collections.abc import Callable
+from operator import attrgetter
+from typing import Protocol
+
+import numpy as np
+
+from pagekin.core.errors import InputError
+from pagekin.indexer.index.segment import STRETCH_BITS
+from pagekin.indexer.ragged import union
+from pagekin.indexer.search.clauses import (
+    And,
+    Boost,
+    Clause,
+    Filter,
+    Maybe,
+    Not,
+    Or,
+    Period,
+    Phrase,
+    Symbol,
+    Term,
+    Unscored,
+)
+from pagekin.indexer.search.leaves import Leaves
+from pagekin.indexer.search.scoring import Scored, Scorer
+from pagekin.indexer.search.symbols import count_symbol
+
+BARE_MATCH = np.float32(1e-20)  # for a match that should not affect the ranking
+_MIN_BOOST, _MAX_BOOST = 1e-8, 1e8  # nested boosts stay within what a float32 holds
+_WORTH_REMEMBERING = 100  # pages read for a symbol
+
+
+class Node(Protocol):
+    size: int  # the most rows that it can match
+
+    def matches(self) -> Scored: ...
+
+    def scores_at(self, rows: np.ndarray) -> np.ndarray: ...
+
+
+class Evaluation:
+    """The scoring of one query. `filtered` tells which of some rows pass a filter."""
+
+    def __init__(self, scorer: Scorer, filtered: Callable[[Filter | Period, np.ndarray], np.ndarray]) -> None:
+        self.scorer, self._filtered = scorer, filtered
+        self._work_left = scorer.work_limit
+
+    def matches(self, clause: Clause) -> Scored:
+        """Of the pages that are not deleted."""
+        found = self.node(clause).matches()
+        return found.kept(self.scorer.is_live.take(found.rows)) if len(self.scorer.deleted) else found
+
+    def node(self, clause: Clause, boost: float = 1.0) -> Node:
+        match clause:
+            case Or() | Boost() | Term() | Phrase():
+                leaves: list[tuple[Term | Phrase, float]] = []
+                others: list[Node] = []
+                self._take_apart(clause, boost, leaves, others)
+                own = Leaves(self.scorer, leaves, self._spend)
+                return _Any([own, *others]) if others else own
+            case And(()):
+                return _Test(self.scorer.size, lambda rows: np.ones(len(rows), bool))
+            case And(parts):
+                return _All([self.node(part, boost) for part in parts])
+            case Maybe(part, bonus):
+                return _WithBonus(self.node(part, boost), lambda: self.node(bonus, boost))
+            case Not(Not(part)):
+                return self.node(part, boost)
+            case Not(part):
+                excluded = self.node(part, boost)
+                return _Test(self.scorer.size, lambda rows: excluded.scores_at(rows) == 0)
+            case Unscored(part):
+                return _Unscored(self.node(part))
+            case Symbol():
+                return self._symbol(clause, boost)
+        return _Test(self.scorer.size, lambda rows: self._filtered(clause, rows))
+
+    def _take_apart(
+        self, clause: Clause, boost: float, leaves: list[tuple[Term | Phrase, float]], others: list[Node]
+    ) -> None:
+        match clause:
+            case Term() | Phrase():
+                leaves.append((clause, boost))
+            case Boost():
+                boost = min(max(boost * clause.factor, _MIN_BOOST), _MAX_BOOST)
+                self._take_apart(clause.part, boost, leaves, others)
+            case Or():
+                for part in clause.parts:
+                    self._take_apart(part, boost, leaves, others)
+            case _:
+                others.append(self.node(clause, boost))
+
+    def _symbol(self, symbol: Symbol, boost: float) -> Node:
+        """Reads the pages that hold the bare word, which is slow enough to be worth remembering."""
+        scorer = self.scorer
+        if (known := scorer.symbols.get(symbol)) is None:
+            rows = self.node(symbol.word).matches().rows
+            self._spend(int(scorer.snapshot.column("stretches", rows).sum()) << STRETCH_BITS)
+            counts = np.array([count_symbol(symbol, page) for page in scorer.pages(rows.tolist())])
+            found, counts = rows[counts > 0], counts[counts > 0]
+            known = Scored(
+                found, scorer.text_scores(found, counts, scorer.idf(len(found)) if len(found) else 0)
+            )
+            if len(rows) >= _WORTH_REMEMBERING:
+                scorer.symbols[symbol] = known
+        return _Listed(Scored(known.rows, known.scores * np.float32(boost)))
+
+    def _spend(self, positions: int) -> None:
+        self._work_left -= positions
+        if self._work_left < 0:
+            raise InputError(
+                "The query would read more than the whole index. "
+                "Use fewer single characters and longer prefixes."
+            )
+
+
+class _All:
+    def __init__(self, parts: list[Node]) -> None:
+        self._first, *self._rest = sorted(parts, key=attrgetter("size"))
+        self.size = self._first.size
+
+    def matches(self) -> Scored:
+        return self._checked(self._first.matches(), self._rest)
+
+    def scores_at(self, rows: np.ndarray) -> np.ndarray:
+        return self._checked(Scored(rows, np.zeros(len(rows), np.float32)), [self._first, *self._rest]).at(
+            rows
+        )
+
+    @staticmethod
+    def _checked(found: Scored, parts: list[Node]) -> Scored:
+        for part in parts:
+            if not len(found.rows):
+                break
+            scores = part.scores_at(found.rows)
+            found = Scored(found.rows, found.scores + scores).kept(scores > 0)
+        return found
+
+
+class _Any:
+    def __init__(self, parts: list[Node]) -> None:
+        self._parts, self.size = parts, sum(part.size for part in parts)
+
+    def matches(self) -> Scored:
+        found = [part.matches() for part in self._parts]
+        rows = union([own.rows for own in found])
+        scores = np.zeros(len(rows), np.float32)
+        for own in found:
+            scores[rows.searchsorted(own.rows)] += own.scores
+        return Scored(rows, scores)
+
+    def scores_at(self, rows: np.ndarray) -> np.ndarray:
+        return np.sum([part.scores_at(rows) for part in self._parts], axis=0)
+
+
+class _WithBonus:
+    """The bonus is looked up only if there are rows to give it to."""
+
+    def __init__(self, part: Node, bonus: Callable[[], Node]) -> None:
+        self._part, self._bonus, self.size = part, bonus, part.size
+
+    def matches(self) -> Scored:
+        rows, scores = found = self._part.matches()
+        return Scored(rows, scores + self._bonus().scores_at(rows)) if len(rows) else found
+
+    def scores_at(self, rows: np.ndarray) -> np.ndarray:
+        scores = self._part.scores_at(rows)
+        return scores + self._bonus().scores_at(rows) * (scores > 0) if scores.any() else scores
+
+
+class _Test:
+    """Any row may pass, so listing them tries all."""
+
+    def __init__(self, size: int, passes: Callable[[np.ndarray], np.ndarray]) -> None:
+        self.size, self._passes = size, passes
+
+    def matches(self) -> Scored:
+        rows = self._passes(np.arange(self.size)).nonzero()[0]
+        return Scored(rows, np.full(len(rows), BARE_MATCH))
+
+    def scores_at(self, rows: np.ndarray) -> np.ndarray:
+        return self._passes(rows) * BARE_MATCH
+
+
+class _Unscored:
+    def __init__(self, part: Node) -> None:
+        self._part, self.size = part, part.size
+
+    def matches(self) -> Scored:
+        rows = self._part.matches().rows
+        return Scored(rows, np.full(len(rows), BARE_MATCH))
+
+    def scores_at(self, rows: np.ndarray) -> np.ndarray:
+        return (self._part.scores_at(rows) > 0) * BARE_MATCH
+
+
+class _Listed:
+    def __init__(self, found: Scored) -> None:
+        self._found, self.size = found, len(found.rows)
+
+    def matches(self) -> Scored:
+        return self._found
+
+    def scores_at(self, rows: np.ndarray) -> np.ndarray:
+        return self._found.at(rows)
