@@ -33,7 +33,7 @@ def add(
     json: o.Json = False,
 ) -> None:
     """Store and index pages, making the collection if it is new."""
-    from pagekin.parallel.workers import keep_freed_memory
+    from pagekin.parallel.memory import keep_freed_memory
 
     keep_freed_memory()
     with progress("Adding") as report:

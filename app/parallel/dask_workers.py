@@ -17,6 +17,7 @@ import numpy as np
 
 from pagekin.core.errors import PagekinError, UsageError
 from pagekin.parallel.ahead import in_groups
+from pagekin.parallel.memory import keep_freed_memory
 from pagekin.version import __version__
 
 CONNECT_SECONDS = 5
@@ -60,6 +61,7 @@ def _packed(value: Any) -> np.ndarray:
 
 def _work(version: str, task: Callable, block: np.ndarray) -> bytes:
     _check_version("A worker that joined", __version__, version)
+    keep_freed_memory()
     return pickle.dumps(task(pickle.loads(block.data)))
 
 

@@ -2,7 +2,6 @@
 
 import gc
 import os
-import platform
 import signal
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
@@ -14,6 +13,7 @@ from typing import Any, TypeVar
 
 from pagekin.core.errors import PagekinError
 from pagekin.parallel.ahead import in_groups, map_ahead
+from pagekin.parallel.memory import keep_freed_memory
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -34,16 +34,6 @@ def no_progress(done: int, total: int | None) -> None:
 def core_count(jobs: int | None = None) -> int:
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return max(1, jobs or usable or 1)
-
-
-def keep_freed_memory() -> None:
-    """For a process of our own. Each block would otherwise get its memory from the system anew, zeroed."""
-    if platform.libc_ver()[0] == "glibc":
-        import ctypes
-
-        set_option = ctypes.CDLL(None).mallopt
-        set_option(-1, 200 << 20)  # M_TRIM_THRESHOLD
-        set_option(-3, 32 << 20)  # M_MMAP_THRESHOLD
 
 
 def in_blocks(items: Iterable[Item], size_of: Callable[[Item], int]) -> Iterator[list[Item]]:

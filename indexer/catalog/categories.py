@@ -5,6 +5,7 @@ Several keys may bear one name. That is how categories merge, and how they part 
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 
 import orjson
 
@@ -23,6 +24,11 @@ _NAMES = """
 """
 
 
+@lru_cache(maxsize=8)  # one labelling asks for the names several times
+def _respelled(names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(map(respeller(names), names))
+
+
 class Categories:
     def __init__(self, scheme: Scheme) -> None:
         self.scheme, self.db = scheme, scheme.db
@@ -30,8 +36,7 @@ class Categories:
     def names(self) -> dict[int, str]:
         """Each category's current name, used or not. Names that differ only in case are spelled alike."""
         names = dict(self.scheme.execute(_NAMES))
-        respell = respeller(names.values())
-        return {key: respell(name) for key, name in names.items()}
+        return dict(zip(names, _respelled(tuple(names.values())), strict=True))
 
     @contextmanager
     def changing(self) -> Iterator[None]:
