@@ -1,9 +1,10 @@
 """Adding, training and classifying from end to end. pagekin runs as a whole process, start-up included.
 
-pagekin reads plain JSON Lines. The peers run warm in this process, on a sample where they are slow.
-Everything is on one core unless said.
+pagekin reads plain JSON Lines. So does tantivy, as a whole process too: see `tantivy_add.py`. The other
+peers run warm in this process, on a sample where they are slow. Everything is on one core unless said.
 """
 
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
@@ -17,12 +18,15 @@ from sklearn.svm import LinearSVC
 from whoosh import fields, index
 
 from benchmarks import datasets, peers
+from benchmarks.cluster import client_share, two_workers
 from benchmarks.datasets import command
 from benchmarks.extraction import load, truly_decoded
 from benchmarks.report import Row, seconds
+from benchmarks.scale import on_cores
 from pagekin.indexer.analysis.stop_words import BUILT_IN
 
 STOCK_PAGES, PEER_PAGES = 2000, 3000
+_TURNS = 2  # the best counts
 _PEAK = """
 import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True, capture_output=True)
@@ -31,21 +35,10 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 
 
 def run(data: Path) -> Iterator[Row]:
-    train, source = datasets.pages(data, "sogou", "train"), datasets.unpacked(data, "sogou", "train")
+    yield from adding(data)
+    train = datasets.pages(data, "sogou", "train")
     jieba.setLogLevel("WARNING")
     jieba.initialize()
-    stock = STOCK_PAGES / seconds(lambda: _stock_add(train[:STOCK_PAGES]))
-    one, two = (
-        len(train) / seconds(lambda n=n: command("add", datasets.scratch(), source, cores=n), 2)
-        for n in (1, 2)
-    )
-    yield Row(
-        "`add` of sogou against stock Whoosh",
-        f"{one / stock:.1f}x ({one:,.0f} against {stock:.0f} pages a second)",
-        "15x",
-    )
-    yield Row("`add` on two cores against one", f"{two / one:.2f}x", "1.7x")
-
     collection, found = datasets.collection(data, "sogou"), peers.vectors(data, "sogou")
     path, text_bytes = collection.store.path, sum(len(page["text"].encode()) for page in train)
     arguments = [sys.executable, "-c", _PEAK, sys.executable, "-m", "pagekin", "train", path]
@@ -73,6 +66,45 @@ def run(data: Path) -> Iterator[Row]:
     theirs = seconds(lambda: peer([trafilatura.extract(html) or "" for html in documents]), 2)
     ours = seconds(lambda: collection.classify([{"html": html} for html in documents], jobs=1), 3)
     yield Row("HTML to label, warm, against trafilatura and the same", f"{theirs / ours:.1f}x", "5x")
+
+
+def adding(data: Path) -> Iterator[Row]:
+    train, source = datasets.pages(data, "sogou", "train"), datasets.unpacked(data, "sogou", "train")
+
+    def rate(work: Callable[[Path], object]) -> float:
+        folder = datasets.scratch()
+        taken = seconds(lambda: work(folder))
+        shutil.rmtree(folder)
+        return len(train) / taken
+
+    def with_tantivy(folder: Path) -> None:
+        with on_cores(1):
+            subprocess.run([sys.executable, "-m", "benchmarks.tantivy_add", folder, source], check=True)
+
+    sides = (
+        with_tantivy,
+        lambda folder: command("add", folder, source, cores=1),
+        lambda folder: command("add", folder, source, cores=2),
+    )
+    theirs, one, two = map(max, zip(*([rate(side) for side in sides] for _ in range(_TURNS)), strict=True))
+    yield Row(
+        "`add` of sogou against rjieba and tantivy, with positions and stored text",
+        f"{one / theirs:.2f}x ({one:,.0f} against {theirs:,.0f} pages a second)",
+        "1x",
+    )
+    jieba.setLogLevel("WARNING")
+    jieba.initialize()
+    stock = STOCK_PAGES / seconds(lambda: _stock_add(train[:STOCK_PAGES]))
+    yield Row(
+        "The same against stock Whoosh with jieba, which cuts more slowly than rjieba",
+        f"{one / stock:.1f}x ({stock:.0f} pages a second)",
+        "15x",
+    )
+    yield Row("`add` on two cores against one", f"{two / one:.2f}x", "1.7x")
+    with two_workers() as address:
+        client_share(address, "add", datasets.scratch(), datasets.unpacked(data, "headlines", "test"))
+        share = client_share(address, "add", datasets.scratch(), source)
+    yield Row("The client's share of its CPU time on Dask", share, "20% or less")
 
 
 def _stock_add(pages: list[dict]) -> None:

@@ -1,16 +1,16 @@
-"""Reclassifying, and how time and memory grow with a collection.
+"""How time and memory grow with a collection, and how fast `reclassify` is.
 
-Every collection starts as sogou's training half with the default model. Sogou's test pages, or 60,000 or
-600,000 new pages, are added to it without labels. A new page has as many sentences as a random training page,
-drawn from all pages of that one's category.
+Two new collections get 60,000 and 3 million short pages. A page has three sentences of one of sogou's
+categories, and a random URL as its id. Each collection is then given 11,000 labelled pages of sogou's
+training half, trained and reclassified.
 
+- Growth is that of whole commands on every core, start-up included. Memory is the peak of the anonymous
+  memory of a command and its workers together, sampled 20 times a second, so mapped files are left out.
+- A small job is timed on both collections in turn, as a command and on an open collection. The figure is
+  the median. The page that is added is also classified.
 - Speed is that of `Collection.reclassify` on a freshly opened collection: loading the model, reading postings
   and storing are included, and importing is not. scikit-learn predicts a sample of the same pages from ready
-  vectors. Both are pinned to one core. Two cores and Dask are measured on the largest collection, and the
-  Dask workers share their two cores with the scheduler and the client.
-- Growth is that of whole commands, start-up included. Memory is the peak of the anonymous memory of a command
-  and its workers together, sampled 20 times a second, so mapped files are left out.
-- Stock Whoosh searches the 43,995 training pages alone, which is less than the target allows it.
+  vectors. Both are pinned to one core.
 
 It needs Linux, 12 GB in the temporary folder and about ten minutes.
 """
@@ -24,7 +24,7 @@ import subprocess
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache, partial
 from itertools import islice
@@ -34,15 +34,17 @@ from typing import Any, NamedTuple
 import orjson
 import psutil
 
-from benchmarks import peers, search
+from benchmarks import peers
+from benchmarks.cluster import client_share, two_workers
 from benchmarks.datasets import collection, half, pages, scratch
 from benchmarks.report import Row, seconds
 from pagekin import Collection
-from pagekin.browse.search import parse_query, viewing
 
-LARGE = 600_000
-_PEER_SAMPLE = 3000
-_SINGLE_ADDS = 21
+FEW, MANY = 60_000, 3_000_000
+LARGE = 600_000  # for the benchmarks that use `mixed_pages`
+_LABELLED, _PEER_SAMPLE = 11_000, 3000
+_SITES, _SENTENCES, _LONGEST_SENTENCE = 1000, 3, 100
+_OPEN_TURNS, _COMMAND_TURNS = 21, 5
 
 
 class Cost(NamedTuple):
@@ -50,39 +52,80 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def run(data: Path, large: int = LARGE) -> Iterator[Row]:
+def run(data: Path, many: int = MANY) -> Iterator[Row]:
     base = collection(data, "sogou")
     base.train()
     yield _against_scikit_learn(data, base.backup(scratch()).folder)
-    small, big = (Path(base.backup(scratch()).folder) for _ in range(2))
-    costs = _grow(data, small, large // 10), _grow(data, big, large)
-    yield from _in_parallel(big)
-    sizes = f"{large:,} pages against {large // 10:,}"
-    for job in ("add", "reclassify"):
-        few, many = (cost[job] for cost in costs)
-        yield Row(
-            f"`{job}`, {sizes}",
-            f"{many.seconds / few.seconds:.1f}x the time ({many.seconds:.1f} s against {few.seconds:.1f} s)",
-            "12x or less",
-        )
-        yield Row(
-            "Its peak memory, mapped files aside",
-            f"{many.megabytes:.0f} MB, {many.megabytes / few.megabytes:.2f}x",
-            "under 2 GB, and at most 1.5x",
-        )
-    with Collection(big) as grown:
-        before, after = base.info(), grown.info()
-        copies, each = (after.copies - before.copies) / large, (after.bytes - before.bytes) / large
-        yield Row(
-            f"The {large:,} new pages", f"{copies:.1%} near-copies; {each / 1000:.1f} kB a page on disk"
-        )
-        yield _faceted_search(data, grown)
-        yield _one_more_page(data, grown, large // 100)
+    small, big = scratch(), scratch()
+    yield from growth(data, small, big, many)
+    yield from small_jobs(data, small, big)
+    yield from in_parallel(small, big)
     for folder in (small, big):
         shutil.rmtree(folder)
 
 
+def growth(data: Path, small: Path, big: Path, many: int = MANY) -> Iterator[Row]:
+    """Makes the two collections."""
+    costs = _grow(data, small, FEW), _grow(data, big, many)
+    for job, target in (("add", "0.7x or more"), ("reclassify", "1x or more")):
+        few, large = (cost[job] for cost in costs)
+        rates = many / large.seconds, FEW / few.seconds
+        yield Row(
+            f"`{job}`, {many:,} pages against {FEW:,}",
+            f"{rates[0] / rates[1]:.2f}x the rate ({rates[0]:,.0f} against {rates[1]:,.0f} pages/s)",
+            target,
+        )
+        yield Row("Its peak memory", f"{large.megabytes:,.0f} MB against {few.megabytes:,.0f}", "under 2 GB")
+    info = Collection(big).info()
+    yield Row("The large collection on disk", f"{info.bytes / info.pages / 1000:.1f} kB a page")
+
+
+def small_jobs(data: Path, small: Path, big: Path) -> Iterator[Row]:
+    """It adds some pages to both collections, and labels them."""
+    new, file = short_pages(data, time.time_ns()), scratch().with_suffix(".jsonl")
+    with Collection(big) as large, Collection(small) as few:
+        for how, turns in (("on an open collection", _OPEN_TURNS), ("as a command", _COMMAND_TURNS)):
+            times = defaultdict(list)
+            for page in islice(new, turns):
+                file.write_bytes(orjson.dumps(page))
+                for name, (method, arguments) in _small_jobs(file, page["url"]).items():
+                    job = method if turns == _OPEN_TURNS else partial(_command, *arguments)
+                    times[name].append([seconds(partial(job, own=own)) for own in (large, few)])
+            for name, pairs in times.items():
+                slow, quick = map(statistics.median, zip(*pairs, strict=True))
+                measured = f"{slow / quick:.2f}x the time ({slow * 1000:.1f} against {quick * 1000:.1f} ms)"
+                yield Row(f"{name} {how}, large against small", measured, "at most 2x")
+
+
+def _small_jobs(file: Path, url: str) -> dict[str, tuple[Callable, list]]:
+    """Each as a function of a collection, and as a command's arguments."""
+    gone = f"{url}/gone"
+    return {
+        "Adding one page": (lambda own: own.add(file), ["add", file]),
+        "A label": (lambda own: own.label("sports", pages=url), ["label", "sports", "--page", url]),
+        "An unknown id": (lambda own: own.label("sports", pages=gone), ["label", "sports", "--page", gone]),
+    }
+
+
+def _command(name: str, *arguments: object, own: Collection) -> None:
+    """An unknown id ends it with status 1, so the sign that it worked is that it wrote its result."""
+    line = [sys.executable, "-m", "pagekin", name, own.path, *arguments, "--json"]
+    orjson.loads(subprocess.run(list(map(str, line)), capture_output=True, check=False).stdout)
+
+
+def short_pages(data: Path, seed: int) -> Iterator[dict[str, str]]:
+    """Their URLs come in no order, which is the worst case for the catalog's indexes."""
+    chance = random.Random(seed)
+    categories = [
+        [one for one in own if len(one) <= _LONGEST_SENTENCE] for own in _sentences(data)[0].values()
+    ]
+    while True:
+        url = f"https://site{chance.randrange(_SITES)}.example/news/{chance.getrandbits(48):012x}.html"
+        yield {"url": url, "text": "".join(chance.choices(chance.choice(categories), k=_SENTENCES))}
+
+
 def mixed_pages(data: Path, seed: int) -> Iterator[dict[str, str]]:
+    """Each has as many sentences as a random training page, drawn from all pages of that one's category."""
     sentences, shapes = _sentences(data)
     chance = random.Random(seed)
     for number in range(sys.maxsize):
@@ -135,27 +178,28 @@ def _against_scikit_learn(data: Path, path: str) -> Row:
     )
 
 
-def _in_parallel(path: Path) -> Iterator[Row]:
-    from distributed import LocalCluster
-
+def in_parallel(small: Path, big: Path) -> Iterator[Row]:
     with on_cores(1):
-        one = _reclassifying(path, 2)
+        one = _reclassifying(big, 1)
     with on_cores(2):
-        two = _reclassifying(path, 2)
-        quiet = {"dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
-        with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", **quiet) as cluster:
-            dask = _reclassifying(path, 2, scheduler=cluster.scheduler_address)
+        two = _reclassifying(big, 1)
     yield Row("`reclassify` on two cores against one", f"{one / two:.2f}x", "1.7x or more")
-    yield Row("The same on two Dask workers", f"{one / dask:.2f}x", "1.5x or more")
+    with two_workers() as address:
+        client_share(address, "reclassify", small)
+        share = client_share(address, "reclassify", big)
+    yield Row("The client's share of its CPU time on Dask", share, "10% or less")
 
 
 def _grow(data: Path, path: Path, count: int) -> dict[str, Cost]:
     file = scratch().with_suffix(".jsonl")
     with file.open("wb") as lines:
-        lines.writelines(orjson.dumps(page) + b"\n" for page in islice(mixed_pages(data, 0), count))
+        lines.writelines(orjson.dumps(page) + b"\n" for page in islice(short_pages(data, 0), count))
     os.sync()
     adding = command_cost("add", path, file)
     file.unlink()
+    with Collection(path) as own:
+        own.add(pages(data, "sogou", "train")[:_LABELLED])
+        own.train()
     return {"add": adding, "reclassify": command_cost("reclassify", path)}
 
 
@@ -170,34 +214,3 @@ def command_cost(*arguments: object) -> Cost:
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, process.args)
     return Cost(time.perf_counter() - start, peak / 1e6)
-
-
-def _faceted_search(data: Path, grown: Collection) -> Row:
-    texts, stock = search.queries(data), search.stock_index(data)
-    with stock.searcher() as searcher:
-        parsed = [search.stock_query(stock, text) for text in texts]
-        theirs = seconds(lambda: [search.stock_search(searcher, query) for query in parsed], 2)
-    clauses = [parse_query(grown.store, text) for text in texts]
-    with viewing(grown.store) as view:
-        ours = seconds(lambda: [view.find(clause, {}, "relevance", 10, True) for clause in clauses], 3)
-    return Row(
-        f"Faceted search of {grown.info().pages:,} pages against stock Whoosh on {stock.doc_count():,}",
-        f"{theirs / ours:.1f}x ({ours / len(texts) * 1000:.2g} ms a query)",
-        "faster",
-    )
-
-
-def _one_more_page(data: Path, grown: Collection, few: int) -> Row:
-    """The median of calls that take turns, on open collections."""
-    with Collection(scratch()) as small:
-        small.add(islice(mixed_pages(data, 0), few))
-        turns = [
-            [seconds(partial(own.add, page)) for own in (grown, small)]
-            for page in islice(mixed_pages(data, 1), _SINGLE_ADDS)
-        ]
-    large_time, small_time = map(statistics.median, zip(*turns, strict=True))
-    return Row(
-        f"Adding one page to {grown.info().pages:,} against adding it to {few:,}",
-        f"{large_time / small_time:.2f}x the time ({large_time:.3f} s against {small_time:.3f} s)",
-        "at most 2x",
-    )

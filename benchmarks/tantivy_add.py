@@ -1,9 +1,9 @@
-"""What an expert would write in place of `add`: `python tantivy_add.py FOLDER FILE.jsonl`.
+"""What an expert would write in place of `add`: `python -m benchmarks.tantivy_add FOLDER FILE.jsonl`.
 
 It is a program of its own, so that it pays for its start-up and for no import of pagekin. rjieba cuts the
 text, and tantivy indexes the words with their positions and stores the text. One thread has room to build
-a single segment, so nothing is merged. This was the fastest of the setups that were tried: it drops punctuation
-before indexing, and does not fold case, look for copies or check ids.
+a single segment, so nothing is merged. This was the fastest of the setups that were tried. It drops
+punctuation before indexing, and does not fold case, look for copies or check ids.
 """
 
 import sys

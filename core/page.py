@@ -1,9 +1,15 @@
 """A page before parsing (`Record`), after it (`Page`), and one that was left out (`Skip`)."""
 
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 Link = tuple[str, str]  # a URL and its anchor text
+
+
+def _by_values(self: Any) -> tuple[type, tuple]:
+    """Pickles a dataclass several times faster than by its fields' names. Every page goes to a worker."""
+    return type(self), attrgetter(*self.__slots__)(self)
 
 
 @dataclass(slots=True)
@@ -18,6 +24,8 @@ class Page:
     description: str = ""
     date: str = ""  # YYYY-MM-DD
     meta: dict[str, Any] = field(default_factory=dict)
+
+    __reduce__ = _by_values
 
     @property
     def heading(self) -> str:
@@ -56,6 +64,8 @@ class Record:
     exported_origin: str = ""
     links: list[Link] | None = None  # of a page that the crawler has already parsed
     scheme_labels: dict[str, RecordLabels] | None = None  # from the columns that are named after schemes
+
+    __reduce__ = _by_values
 
     @property
     def labels_by_scheme(self) -> dict[str, RecordLabels]:

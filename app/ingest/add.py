@@ -21,7 +21,7 @@ from pagekin.parallel.workers import BLOCK_PAGES, Progress, Workers, in_blocks, 
 from pagekin.store.store import Store
 
 _GROUP_CHARACTERS = 64_000_000  # on a cluster; a quarter of that here, to bound the memory
-_GROUP_SHARE = 32  # a group may be the collection's size divided by this
+_GROUP_SHARE = 16  # a group may be the collection's size divided by this
 
 
 def add(
