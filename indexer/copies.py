@@ -1,39 +1,16 @@
-"""Finds copies and near-copies by one-permutation MinHash over runs of four units."""
+"""Finds copies and near-copies by their sketches, which `analysis/sketching.py` makes."""
 
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from pagekin.indexer.ragged import locate, owners, union
+from pagekin.indexer.ragged import locate, union
 
 BINS = 64
 NEAR_COPY = 0.7  # estimated share of runs that two near-copies have in common
 COPY_CONFIDENCE = 0.99  # of the labels that a page takes from a labelled near-copy
-RUN = 4
 EMPTY_BIN = 0xFFFF
-MIX_32, _MIX_64 = np.uint32(0x9E3779B1), np.uint64(0x9E3779B97F4A7C15)
-
-
-def sketch(units: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """A fingerprint for each page, from 32-bit values for its units."""
-    pages = owners(sizes)
-    ends = np.cumsum(sizes)
-    hashes = units * MIX_32
-    for step in range(1, RUN):
-        following = np.zeros_like(units)
-        following[:-step] = units[step:]
-        for back in range(1, step + 1):  # a run stops at the end of its page
-            following[(ends - back)[sizes >= back]] = 0
-        hashes ^= hashes >> np.uint32(15)
-        hashes += following
-        hashes *= MIX_32
-    pages *= BINS
-    pages += (hashes >> np.uint32(26)).view(np.int32)
-    least = np.full(len(sizes) * BINS, 0xFFFFFFFF, np.uint32)
-    np.minimum.at(least, pages, hashes)
-    # The low bits of the minimum stay uniform however long the page is.
-    bins = np.where(least == 0xFFFFFFFF, EMPTY_BIN, least % np.uint32(EMPTY_BIN))
-    return bins.astype(np.uint16).reshape(-1, BINS)
+_MIX_64 = np.uint64(0x9E3779B97F4A7C15)
 
 
 def resemblance(first: np.ndarray, second: np.ndarray) -> np.ndarray:

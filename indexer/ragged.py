@@ -1,6 +1,13 @@
 """Runs of different lengths, kept end to end in one array and found by offsets."""
 
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import count
+from typing import TypeVar
+
 import numpy as np
+
+Item = TypeVar("Item")
 
 
 def offsets_of(sizes: np.ndarray) -> np.ndarray:
@@ -36,22 +43,11 @@ def run_offsets(ordered: np.ndarray) -> np.ndarray:
     return np.flatnonzero(edges)
 
 
-def grouped(keys: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Sorts pairs, and gives the distinct keys, each pair's place among those, and its value.
-
-    A pair must fit in 63 bits. It sorts as one number, which is several times faster than `argsort`.
-    """
-    bits = int(values.max(initial=0)).bit_length()
-    packed = keys.astype(np.int64, copy=False) << bits
-    packed |= values
-    packed.sort()
-    keys = packed >> bits
-    packed &= (1 << bits) - 1
-    new = np.ones(len(keys), bool)
-    np.not_equal(keys[1:], keys[:-1], out=new[1:])
-    places = new.astype(np.intp)
-    places[:1] = 0
-    return keys.compress(new), places.cumsum(out=places), packed
+def number(items: Iterable[Item]) -> tuple[list[Item], np.ndarray]:
+    """The distinct items, and each item's place among them."""
+    places: dict[Item, int] = defaultdict(count().__next__)
+    numbers = np.fromiter(map(places.__getitem__, items), np.int32)
+    return list(places), numbers
 
 
 def union(parts: list[np.ndarray]) -> np.ndarray:

@@ -74,14 +74,14 @@ def test_the_interfaces_use_the_collection_and_not_its_store(folder):
         ["info", "c"],
         ["search", "c", "熊猫"],
         ["label", "c", "x", "--page", "p0"],
-        ["add", "without a model", "-"],
+        ["add", "c", "same.jsonl"],
     ],
 )
 def test_light_commands_load_no_heavy_library(tmp_path, arguments):
-    trained(tmp_path / "c", topic_pages({"a": 3, "b": 3})).close()
+    (tmp_path / "same.jsonl").write_text('{"text": "a page that is stored already"}')
+    with trained(tmp_path / "c", topic_pages({"a": 3, "b": 3})) as pages:
+        pages.add(tmp_path / "same.jsonl")
     command = [sys.executable, "-X", "importtime", "-m", "pagekin", *arguments]
-    done = subprocess.run(
-        command, cwd=tmp_path, input='{"text": "a"}', capture_output=True, text=True, check=True
-    )
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "typer" in loaded and not loaded & {"numba", "scipy", "sklearn"}

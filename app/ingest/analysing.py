@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from pagekin.classifier.counting.pages import count_terms
+from pagekin.classifier.counting import count_terms
 from pagekin.core.labels import NO_CATEGORY
 from pagekin.core.page import Page, Record, Skip
 from pagekin.indexer.analysis.settings import Analysis

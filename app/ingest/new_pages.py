@@ -6,9 +6,9 @@ from contextlib import contextmanager
 import numpy as np
 
 from pagekin.core.errors import DamagedError, NotFoundError
-from pagekin.indexer.analysis.tokens import number
 from pagekin.indexer.catalog.predictions import places_of
 from pagekin.indexer.index.segment import Segment
+from pagekin.indexer.ragged import number
 from pagekin.ingest.result import Added
 from pagekin.labels.rules import apply_rules
 from pagekin.parallel.workers import BLOCK_PAGES

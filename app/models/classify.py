@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from urllib.parse import unquote
 
-from pagekin.classifier.counting.pages import count_terms
+from pagekin.classifier.counting import count_terms
 from pagekin.classifier.decision.precision import check_thresholds
 from pagekin.classifier.inference.explaining import explain
 from pagekin.classifier.inference.predictor import Predictor

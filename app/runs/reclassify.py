@@ -9,11 +9,11 @@ import numpy as np
 
 from pagekin.classifier.inference.predictor import Predictor
 from pagekin.core.errors import DamagedError, UsageError
-from pagekin.indexer.analysis.tokens import number
 from pagekin.indexer.catalog.predictions import PREDICTION, places_of
 from pagekin.indexer.index.counts import Counted, page_counts
 from pagekin.indexer.index.segment import REBUILD
 from pagekin.indexer.index.snapshot import Snapshot
+from pagekin.indexer.ragged import number
 from pagekin.models.classify import ClassifyOptions
 from pagekin.models.precision import precision_threshold
 from pagekin.models.predicting import load_predictor

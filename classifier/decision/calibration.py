@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pagekin.classifier.compiled import frozen, kernel
 from pagekin.classifier.decision.blend import probabilities
+from pagekin.indexer.compiled import frozen, kernel
 
 _STRENGTH = 10.0
 _STRANGE_SHARE = 0.02  # held-out pages that lie further than usual from every labelled page

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pagekin.classifier.compiled import frozen, kernel
 from pagekin.classifier.training.examples import Examples
 from pagekin.indexer.analysis.stop_words import CHINESE, ENGLISH
 from pagekin.indexer.analysis.terms import Field, fields_of, term_keys
 from pagekin.indexer.analysis.words import stem
+from pagekin.indexer.compiled import frozen, kernel
 from pagekin.indexer.index.counts import TermCounts
 from pagekin.indexer.index.lexicon import Lexicon
 from pagekin.indexer.ragged import locate

@@ -7,7 +7,7 @@ whose pages all have the same labels.
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.compiled import inlined, kernel
+from pagekin.indexer.compiled import inlined, kernel
 
 CANDIDATES_A_TERM = 2  # among more, rare terms that settle a page or two crowd out the telling ones
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.compiled import frozen, kernel
+from pagekin.indexer.compiled import frozen, kernel
 from pagekin.indexer.index.counts import TermCounts
 
 _TERMS_BEFORE_PRUNING = 400_000  # past this, terms of a single page are dropped

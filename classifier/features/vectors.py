@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.compiled import Number, Rows, frozen, kernel
+from pagekin.indexer.compiled import Number, Rows, frozen, kernel
 
 _BUCKETS = 2048
 

@@ -5,7 +5,7 @@ Scores are float32 and not negative, so they are handled as the int32 that has t
 
 import numpy as np
 
-from pagekin.classifier.compiled import Number, inlined, lean
+from pagekin.indexer.compiled import Number, inlined, lean
 
 LANES = 256
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from pagekin.classifier.compiled import Number, Rows, lean
 from pagekin.classifier.knn.inverted_file import LEVELS, InvertedFile
 from pagekin.classifier.knn.pruned import Found
 from pagekin.classifier.knn.scan import Scratch, accumulate, rescore
+from pagekin.indexer.compiled import Number, Rows, lean
 
 _ROUNDING = np.float32(1e-5)  # more than float32 sums can be off
 _HEAD_SHARE = 0.55  # of the floor, that a usual page's bound may take

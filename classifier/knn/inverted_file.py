@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.compiled import Rows, frozen, kernel
+from pagekin.indexer.compiled import Rows, frozen, kernel
 from pagekin.indexer.ragged import offsets_of, owners
 
 # The exact search may skip the commonest terms: as many as one of these.

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pagekin.classifier.compiled import Number, Rows, lean, prefetch
 from pagekin.classifier.knn.choosing import keep_best, shortlist, write_ranked
 from pagekin.classifier.knn.inverted_file import InvertedFile
 from pagekin.classifier.knn.scan import Scratch, accumulate, prefetch_span, rescore
+from pagekin.indexer.compiled import Number, Rows, lean, prefetch
 
 _ONE, _HALF, _LOW = np.uint64(1), np.uint64(32), np.uint64(0xFFFFFFFF)
 _AHEAD = np.uint64(6)  # runs

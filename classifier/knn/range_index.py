@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.compiled import Rows
 from pagekin.classifier.knn.exact import search_exact
 from pagekin.classifier.knn.inverted_file import InvertedFile, invert
 from pagekin.classifier.knn.pruned import Found, choose_ranges, search_pruned
 from pagekin.classifier.knn.ranges import RANGE_PAGES, split_into_ranges
 from pagekin.classifier.knn.scan import Scratch
+from pagekin.indexer.compiled import Rows
 
 
 class Budget(NamedTuple):

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pagekin.classifier.compiled import inlined, lean, prefetch
 from pagekin.classifier.knn.choosing import LANES, keep_best, write_ranked
 from pagekin.classifier.knn.inverted_file import InvertedFile
+from pagekin.indexer.compiled import inlined, lean, prefetch
 
 
 class Scratch(NamedTuple):

@@ -7,7 +7,7 @@ once, which makes fitting cheap enough to tune by.
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.compiled import Rows, frozen, kernel, prefetch
+from pagekin.indexer.compiled import Rows, frozen, kernel, prefetch
 
 _BIAS_FEATURE = 0.5
 _AHEAD = np.uint64(12)

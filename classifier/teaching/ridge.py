@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.compiled import Rows, frozen, kernel, prefetch
+from pagekin.indexer.compiled import Rows, frozen, kernel, prefetch
 
 _PASSES = 2
 _AHEAD = np.uint64(12)

@@ -8,7 +8,7 @@ through its rare words, and the rounds would change almost nothing.
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.compiled import Rows, frozen, kernel, prefetch
+from pagekin.indexer.compiled import Rows, frozen, kernel, prefetch
 
 _SMOOTHING = 0.01
 _LANES = 8

@@ -22,6 +22,8 @@ class Field(IntEnum):
 FIELD_SHIFT = 60  # a key is the field in 4 bits over a hash of the term
 _HASH_MASK = (1 << FIELD_SHIFT) - 1
 HAN_BITS = 18
+POSITION_BITS = 64 - 2 * HAN_BITS  # a positional key and a position sort as one number
+OPENING_UNITS = 48  # singly and in pairs, they tell more than words on short pages
 
 
 def term_key(term: str, field: int = 0) -> int:

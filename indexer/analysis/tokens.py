@@ -1,123 +1,159 @@
-"""Splits a block of texts at once, so that Python does no more with a distinct token than to hash it."""
+"""The kernels that turn a block's folded texts into tokens. A page is one text for each of TEXT_FIELDS."""
 
-from collections import defaultdict
-from collections.abc import Iterable
-from itertools import count, pairwise
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
-from pagekin.indexer.analysis.folding import SPACE, fold_many, from_codes, is_han, to_codes
-from pagekin.indexer.analysis.terms import HAN_BITS, term_keys
-from pagekin.indexer.analysis.words import Words, stem
-from pagekin.indexer.index.lexicon import Lexicon
-from pagekin.indexer.ragged import grouped, offsets_of, owners, run_offsets, spans
+from pagekin.indexer.analysis import folding
+from pagekin.indexer.analysis.folding import SPACE
+from pagekin.indexer.analysis.spellings import Spellings, empty_spellings, number_of
+from pagekin.indexer.analysis.terms import OPENING_UNITS, Field
+from pagekin.indexer.compiled import Number, inlined, kernel, lean
 
-Token = TypeVar("Token")
-
-_FIRST_LONG = 1 << 2 * HAN_BITS  # above the number that any two characters make
-_MIX = np.uint64(0x9E3779B97F4A7C15)
-_END = ord("\n")  # it closes a term, and is below every letter
-
-
-class Tokens(NamedTuple):
-    """The tokens of a block, in no particular order."""
-
-    terms: Lexicon  # not sorted, and with no field in its keys
-    wanted: np.ndarray  # for each term, whether it is indexed
-    numbers: np.ndarray  # into `terms`, for each token
-    texts: np.ndarray  # the number of each token's text
-
-    @classmethod
-    def of(cls, terms: list[str], numbers: np.ndarray, texts: np.ndarray) -> "Tokens":
-        """An empty term is left out."""
-        lexicon = Lexicon.of(term_keys(terms), terms)
-        return cls(lexicon, np.diff(lexicon.ends) > 1, numbers, texts)
+TEXT_FIELDS = (Field.TITLE.value, Field.TEXT.value, Field.HEADINGS.value, Field.URL.value)
+FIELD_BITS = 3  # a token is the number of its spelling, over its field
+TEXTS = len(TEXT_FIELDS)
+_TEXT, _OPENING, _PAIRS = Field.TEXT.value, Field.OPENING.value, Field.PAIRS.value
+FIRST_LATIN = 0x40000  # above every Han code point
+_is_han = inlined(folding.is_han)
 
 
-def number(tokens: Iterable[Token]) -> tuple[list[Token], np.ndarray]:
-    """The distinct tokens, and each token's place among them."""
-    places: dict[Token, int] = defaultdict(count().__next__)
-    numbers = np.fromiter(map(places.__getitem__, tokens), np.intp)
-    return list(places), numbers
+class Units(NamedTuple):
+    """The texts as single Han characters and whole Latin words, and as the segmenter is to read them."""
+
+    values: np.ndarray  # a Han code point, or FIRST_LATIN plus the number of a Latin word
+    following: np.ndarray  # beside a Han character, the one that touches it, or 0
+    latin: np.ndarray  # the numbers of the Latin words alone
+    chinese: np.ndarray  # the texts that have a Han character, each closed by a newline
+    offsets: np.ndarray  # where each text starts: a row each for `values`, `latin` and `chinese`
 
 
-def _hashes(codes: np.ndarray, starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """64 bits for each span of code points."""
-    places = spans(starts, sizes)
-    mixed = ((places - np.repeat(starts, sizes)) << HAN_BITS | codes.take(places)).view(np.uint64)
-    for _ in range(2):
-        mixed *= _MIX
-        mixed ^= mixed >> np.uint64(32)
-    return np.add.reduceat(mixed, offsets_of(sizes)[:-1])
+@kernel
+def split(codes: np.ndarray, offsets: np.ndarray) -> tuple[Units, np.ndarray]:
+    """The units of folded texts that end in a space, and the letters of their distinct Latin words."""
+    size, count = len(codes), len(offsets)
+    values, latin = np.empty(size, np.uint32), np.empty(size // 2 + 1, np.uint32)
+    following, chinese = np.empty(size, np.uint32), np.empty(size + count, np.uint32)
+    units = Units(values, following, latin, chinese, np.zeros((3, count), np.int64))
+    words = empty_spellings(len(latin), size)
+    _split(codes, offsets, units, words)
+    return units, words.letters[: words.sizes[1]]
 
 
-class Split:
-    """Texts as **units**: single Han characters and whole Latin words, in order."""
+@lean
+def _split(codes: np.ndarray, offsets: np.ndarray, units: Units, words: Spellings) -> None:
+    values, latin, chinese, one = units.values, units.latin, units.chinese, np.uint64(1)
+    unit = word = kept = np.uint64(0)
+    for text in range(len(offsets) - 1):
+        i, stop, after_space = np.uint64(offsets[text]), np.uint64(offsets[text + 1]), True
+        others, kept_before = unit - word, kept
+        while i < stop:
+            code, start = codes[i], i
+            han = _is_han(code)
+            if han | (code == SPACE):
+                # The segmenter makes a token of every space, so it gets each run of them as one.
+                after = codes[i + np.uint64(han)]
+                values[unit], units.following[unit], chinese[kept] = code, after * _is_han(after), code
+                unit, kept, i = unit + np.uint64(han), kept + np.uint64(han | (not after_space)), i + one
+                after_space = not han
+                continue
+            while codes[i] != SPACE and not _is_han(codes[i]):
+                chinese[kept], kept, i = codes[i], kept + one, i + one
+            latin[word] = number = number_of(words, codes, start, i)
+            values[unit], unit, word, after_space = FIRST_LATIN + number, unit + one, word + one, False
+        chinese[kept] = ord("\n")
+        kept = kept + one if unit - word > others else kept_before
+        units.offsets[0, text + 1], units.offsets[1, text + 1], units.offsets[2, text + 1] = unit, word, kept
 
-    def __init__(self, texts: list[str]) -> None:
-        self.codes, self.offsets = fold_many(texts)
-        self.han = is_han(self.codes)
-        latin = (self.codes != SPACE) & ~self.han
-        starts = self.han | latin
-        starts[1:] &= ~(latin[1:] & latin[:-1])
-        self.unit_starts = np.flatnonzero(starts)
-        self.unit_offsets = self.unit_starts.searchsorted(self.offsets)
-        self.unit_codes = self.codes.take(self.unit_starts)  # of each one's first character
-        self.latin_units = np.flatnonzero(latin.take(self.unit_starts))
-        self.latin_sizes = np.diff(self.latin_units.searchsorted(self.unit_offsets))
-        latin[1:] |= latin[:-1]  # keeps what follows each word, to become a space
-        spaced = self.codes.compress(latin)
-        spaced[is_han(spaced)] = SPACE
-        self.latin_words, self.latin_numbers = number(from_codes(spaced).split())
-        self.stems = stem(self.latin_words)
 
-    def words(self, words: Words) -> list[Tokens]:
-        latin = words.latin_terms(self.latin_words, self.stems)
-        return [self._han_words(words), Tokens.of(latin, self.latin_numbers, owners(self.latin_sizes))]
+@kernel
+def list_tokens(
+    units: Units, lengths: np.ndarray, stems: np.ndarray, left_out: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each page's tokens, their offsets, and the letters of their spellings.
 
-    def _han_words(self, words: Words) -> Tokens:
-        """Most words have one or two characters, which make a number. The others are numbered by a hash."""
-        codes, counts = self._cut(words)
-        bounds = np.flatnonzero(codes == 0)
-        starts, sizes = bounds[:-1] + 1, np.diff(bounds)  # each with the zero after it
-        keys = codes.take(starts).astype(np.int64)
-        keys <<= HAN_BITS
-        keys |= codes[1:].take(starts)
-        longer = np.flatnonzero(sizes > 3)
-        hashes = _hashes(codes, starts.take(longer), sizes.take(longer))
-        order = hashes.argsort()
-        runs, longer = run_offsets(hashes.take(order)), longer.take(order)
-        keys[longer] = owners(np.diff(runs)) + np.int64(_FIRST_LONG)
-        keys, numbers, texts = grouped(keys, owners(counts))
+    `lengths` are those of the segmenter's pieces. `stems` has two lines for each Latin word, which spell it
+    in the word fields and in the opening, or are empty. `left_out` has the ascending Han characters that
+    the opening goes without.
+    """
+    pages, ends = units.offsets.shape[1] // TEXTS, np.flatnonzero(stems == ord("\n"))
+    opening, longest = min(OPENING_UNITS * pages, units.offsets[0, -1]), 1
+    for n in range(len(ends)):
+        longest = max(longest, ends[n] - (ends[n - 1] if n else -1))
+    room = len(lengths) + units.offsets[1, -1] + opening
+    known = empty_spellings(room + opening, units.offsets[2, -1] + len(stems) + 3 * longest * opening)
+    tokens, offsets = np.empty(2 * room, np.uint32), np.zeros(pages + 1, np.int64)
+    numbers, pair = np.full(len(ends), -1, np.int32), np.empty(2 * longest + 1, np.uint32)
+    _list_tokens(units, lengths, stems, ends, left_out, numbers, pair, known, tokens, offsets)
+    return tokens, offsets, known.letters[: known.sizes[1]]
 
-        examples = longer.take(runs[:-1])
-        keys = keys[: len(keys) - len(examples)]
-        short = np.column_stack([keys >> HAN_BITS, keys % (1 << HAN_BITS), np.full(len(keys), _END)]).ravel()
-        long = codes.take(spans(starts.take(examples), sizes.take(examples)))
-        letters = np.r_[short.compress(short > 0), np.maximum(long, _END)].astype(np.uint32)
-        terms = Lexicon.of_lines(from_codes(letters).encode())
-        chinese = np.diff(is_han(letters).cumsum().compress(letters == _END), prepend=0) > 0
-        return Tokens(terms, chinese & ~np.isin(terms.keys, words.stop_keys), numbers, texts)
 
-    def _cut(self, words: Words) -> tuple[np.ndarray, np.ndarray]:
-        """The segmenter's tokens, each between two zeros, and how many of them each text has."""
-        # The segmenter makes a token of every space, so it gets each run of them as one.
-        kept = self.codes != SPACE
-        kept[1:] |= kept[:-1]
-        chinese = np.diff(self.unit_offsets) > self.latin_sizes
-        if not chinese.all():
-            kept &= np.repeat(chinese, np.diff(self.offsets))
-        places = np.flatnonzero(kept)
-        text, bounds = from_codes(self.codes.take(places)), places.searchsorted(self.offsets).tolist()
-        cuts = ["\0".join(words.cut(text[start:end])) for start, end in pairwise(bounds) if end > start]
-        sizes = np.zeros(len(chinese), np.int64)
-        # Joining has put one character between each two tokens.
-        sizes[chinese] = np.fromiter(map(len, cuts), np.int64) - np.diff(bounds)[chinese] + 1
-        return to_codes("\0".join(["", *cuts, ""]) if cuts else "\0"), sizes
+@lean
+def _list_tokens(
+    units: Units,
+    lengths: np.ndarray,
+    stems: np.ndarray,
+    ends: np.ndarray,
+    left_out: np.ndarray,
+    numbers: np.ndarray,
+    pair: np.ndarray,
+    known: Spellings,
+    tokens: np.ndarray,
+    offsets: np.ndarray,
+) -> None:
+    chinese, starts, one = units.chinese, units.offsets, np.uint64(1)
+    size = piece = np.uint64(0)
+    for page in range(len(offsets) - 1):
+        for part in range(TEXTS):
+            text, field, first = page * TEXTS + part, TEXT_FIELDS[part], size
+            i, stop = np.uint64(starts[2, text]), np.uint64(starts[2, text + 1])
+            while i + one < stop:
+                start, i, piece = i, i + np.uint64(lengths[piece]), piece + one
+                if _is_han(chinese[start]) or _has_han(chinese, start, i):
+                    tokens[size], size = number_of(known, chinese, start, i) << FIELD_BITS | field, size + one
+            for word in units.latin[starts[1, text] : starts[1, text + 1]]:
+                line = 2 * np.int64(word)
+                begin = ends[line - 1] + 1 if line else 0
+                if begin < ends[line]:
+                    if numbers[line] < 0:
+                        numbers[line] = number_of(known, stems, begin, ends[line])
+                    tokens[size], size = numbers[line] << FIELD_BITS | field, size + one
+            for n in range(first, size if part == 0 else first):  # the text field holds the title too
+                tokens[size], size = tokens[n] - field + _TEXT, size + one
 
-    def unit_values(self, latin_values: np.ndarray) -> np.ndarray:
-        """Each unit's code point, or its word's entry in `latin_values`."""
-        values = self.unit_codes.copy()
-        values[self.latin_units] = latin_values.take(self.latin_numbers)
-        return values
+        first_unit, held, after_han = starts[0, page * TEXTS], np.int64(0), False
+        for unit in units.values[first_unit : min(starts[0, page * TEXTS + 2], first_unit + OPENING_UNITS)]:
+            # `pair` starts with the `held` letters of the unit before, and this one's go after them.
+            han, pair[held] = unit < FIRST_LATIN, SPACE
+            begin = end = held + np.int64(not (han and after_han))
+            if not han:
+                line = 2 * (np.int64(unit) - FIRST_LATIN) + 1
+                for code in stems[ends[line - 1] + 1 : ends[line]]:
+                    pair[end], end = code, end + 1
+            elif not _holds(left_out, unit):
+                pair[end], end = unit, end + 1
+            if end > begin:
+                tokens[size], size = number_of(known, pair, begin, end) << FIELD_BITS | _OPENING, size + one
+                if held:
+                    tokens[size], size = number_of(known, pair, 0, end) << FIELD_BITS | _PAIRS, size + one
+            held, after_han = end - begin, han
+            for n in range(held):
+                pair[n] = pair[begin + n]
+        offsets[page + 1] = size
+
+
+@inlined
+def _has_han(codes: np.ndarray, start: int, stop: int) -> Number:
+    found = False
+    for i in range(start, stop):
+        found |= _is_han(codes[i])
+    return found
+
+
+@inlined
+def _holds(ordered: np.ndarray, value: int) -> Number:
+    low, high = 0, len(ordered)
+    while low < high:
+        middle = low + high >> 1
+        low, high = (middle + 1, high) if ordered[middle] < value else (low, middle)
+    return low < len(ordered) and ordered[low] == value

@@ -5,13 +5,14 @@ import re
 import warnings
 from collections.abc import Callable
 from functools import cache, cached_property
+from urllib.parse import unquote
 
 import Stemmer
 
+from pagekin.core.urls import is_url
 from pagekin.indexer.analysis.folding import fold
 from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.analysis.stop_words import BUILT_IN
-from pagekin.indexer.analysis.terms import term_keys
 
 HAN = "\u3005-\u9fff\U00020000-\U0003ffff"  # the ranges of folding.is_han
 LATIN_WORD = re.compile(f"[^ {HAN}]+")  # in folded text; any alphabet counts as Latin here
@@ -25,7 +26,6 @@ class Words:
         self.analysis = analysis
         self.user_stop_words = frozenset(fold(word).strip() for word in analysis.stop_words)
         self._stop_words = BUILT_IN | self.user_stop_words
-        self.stop_keys = term_keys([*self._stop_words])
 
     @cached_property
     def cut(self) -> Callable[[str], list[str]]:
@@ -71,6 +71,11 @@ def stem(words: list[str]) -> list[str]:
     # A stemmer is not safe to share between threads.
     stems = Stemmer.Stemmer("english", 0).stemWords(words)
     return [stem if len(stem) <= LONGEST_WORD else "" for stem in stems]
+
+
+def url_words(url: str) -> str:
+    """What follows the host."""
+    return unquote(url.split("/", 3)[-1]) if is_url(url) and url.count("/") > 2 else ""
 
 
 @cache

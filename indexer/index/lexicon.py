@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pagekin.indexer.analysis.terms import encoded_keys
 from pagekin.indexer.ragged import chain_offsets, locate, offsets_of, spans
 
 _END = ord("\n")
@@ -19,18 +18,12 @@ class Lexicon:
 
     @classmethod
     def of(cls, keys: np.ndarray, terms: Sequence[str]) -> "Lexicon":
-        return cls._of_letters(keys, "\n".join([*terms, ""]).encode())
+        return cls(keys, *_lines("\n".join([*terms, ""]).encode()))
 
     @classmethod
-    def of_lines(cls, lines: bytes) -> "Lexicon":
-        """Terms that are each closed by a newline, in the order given, under their keys with no field."""
-        terms = lines.split(b"\n")
-        return cls._of_letters(encoded_keys(terms, len(terms) - 1), lines)
-
-    @classmethod
-    def _of_letters(cls, keys: np.ndarray, lines: bytes) -> "Lexicon":
-        letters = np.frombuffer(lines, np.uint8)
-        return cls(keys, letters, np.r_[0, np.flatnonzero(letters == _END) + 1].astype(np.uint32))
+    def of_lines(cls, keys: np.ndarray, lines: bytes, numbers: np.ndarray) -> "Lexicon":
+        """`numbers` says which line spells each key."""
+        return cls(keys, *_taken(*_lines(lines), numbers))
 
     @classmethod
     def gather(cls, keys: np.ndarray, sources: Sequence["Lexicon"]) -> "Lexicon":
@@ -60,10 +53,7 @@ class Lexicon:
         return Lexicon(self.keys[start:stop], self.letters[ends[0] : ends[-1]], ends - ends[0])
 
     def take(self, numbers: np.ndarray) -> "Lexicon":
-        starts = self.ends.take(numbers).astype(np.int64)
-        sizes = self.ends[1:].take(numbers) - starts
-        letters = self.letters.take(spans(starts, sizes))
-        return Lexicon(self.keys.take(numbers), letters, offsets_of(sizes).astype(np.uint32))
+        return Lexicon(self.keys.take(numbers), *_taken(self.letters, self.ends, numbers))
 
     def starting_with(self, prefix: str, count: int | None = None) -> np.ndarray:
         """The numbers of the terms with this prefix, among the first `count`."""
@@ -78,3 +68,14 @@ class Lexicon:
 
     def terms(self) -> list[str]:
         return self.letters.tobytes().decode(errors="replace").split("\n")[:-1]
+
+
+def _lines(text: bytes) -> tuple[np.ndarray, np.ndarray]:
+    letters = np.frombuffer(text, np.uint8)
+    return letters, np.r_[0, np.flatnonzero(letters == _END) + 1].astype(np.uint32)
+
+
+def _taken(letters: np.ndarray, ends: np.ndarray, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    starts = ends.take(numbers).astype(np.int64)
+    sizes = ends[1:].take(numbers) - starts
+    return letters.take(spans(starts, sizes)), offsets_of(sizes).astype(np.uint32)

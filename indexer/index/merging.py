@@ -7,9 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from pagekin.indexer.copies import Bands
-from pagekin.indexer.index.lexicon import Lexicon
 from pagekin.indexer.index.segment import MAX_PAGES, STRETCH_BITS, Columns, Postings, Segment
-from pagekin.indexer.ragged import chain_offsets, offsets_of, owners, run_offsets, spans
+from pagekin.indexer.ragged import offsets_of, owners, run_offsets, spans
 
 MAX_STRETCHES = 1 << 20  # 134 million positions: bounds a merge's memory
 _MOSTLY_DELETED = 0.6  # live share under which a segment is rewritten
@@ -84,14 +83,14 @@ def _join(tables: list[Postings], firsts: np.ndarray) -> Postings:
         parts = (
             _part(t, own[n], own[n + 1], first) for t, own, first in zip(tables, cuts, firsts, strict=False)
         )
-        joined = _sorted(_chain(list(parts)))
+        joined = _sorted(Postings.chain(list(parts)))
         start = sum(int(table.offsets[own[n]]) for table, own in zip(tables, cuts, strict=True))
         places[start : start + len(joined.places)] = joined.places  # the bulk, so it is copied only once
         return replace(joined, places=places[:0])
 
     with ThreadPoolExecutor(_THREADS) as threads:
         parts = list((threads.map if count > _THREADS else map)(span, range(count)))
-    return replace(_chain(parts), places=places)
+    return replace(Postings.chain(parts), places=places)
 
 
 def _part(table: Postings, start: int, stop: int, shift: int) -> Postings:
@@ -104,18 +103,6 @@ def _part(table: Postings, start: int, stop: int, shift: int) -> Postings:
         table.places[own] + table.places.dtype.type(shift),
         None if table.counts is None else table.counts[own],
         table.lexicon and table.lexicon.part(start, stop),
-    )
-
-
-def _chain(tables: list[Postings]) -> Postings:
-    counts = [table.counts for table in tables if table.counts is not None]
-    lexicons = [table.lexicon for table in tables if table.lexicon]
-    return Postings(
-        np.concatenate([table.keys for table in tables]),
-        chain_offsets([table.offsets for table in tables]),
-        np.concatenate([table.places for table in tables]),
-        np.concatenate(counts) if counts else None,
-        Lexicon.chain(lexicons) if lexicons else None,
     )
 
 

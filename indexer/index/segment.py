@@ -1,5 +1,6 @@
 """A segment: up to 65,535 pages' postings, in arrays that never change."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +10,7 @@ import numpy as np
 from pagekin.indexer.arrayfile import ArrayFile, prefixed, within, write_arrays
 from pagekin.indexer.copies import Bands
 from pagekin.indexer.index.lexicon import Lexicon
-from pagekin.indexer.ragged import offsets_of
+from pagekin.indexer.ragged import chain_offsets, offsets_of
 
 MAX_PAGES = 0xFFFF
 # Positions run on through a segment. A page starts on a new stretch, so a table gives its number.
@@ -35,6 +36,18 @@ class Postings:
         if number == len(self.keys) or self.keys.item(number) != key:
             return slice(0, 0)
         return slice(self.offsets.item(number), self.offsets.item(number + 1))
+
+    @classmethod
+    def chain(cls, tables: Sequence["Postings"]) -> "Postings":
+        counts = [table.counts for table in tables if table.counts is not None]
+        lexicons = [table.lexicon for table in tables if table.lexicon]
+        return cls(
+            np.concatenate([table.keys for table in tables]),
+            chain_offsets([table.offsets for table in tables]),
+            np.concatenate([table.places for table in tables]),
+            np.concatenate(counts) if counts else None,
+            Lexicon.chain(lexicons) if lexicons else None,
+        )
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         arrays = {"keys": self.keys, "offsets": self.offsets, "places": self.places}

@@ -1,13 +1,20 @@
-"""The compiled counter gives what the index would hold."""
+"""The compiled counter against plain Python, as the index and the classifier each get it."""
+
+import re
+from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pagekin.classifier.counting.pages import count_terms
+from pagekin.classifier.counting import count_terms
 from pagekin.core.page import Page
 from pagekin.corpora.sample_site import articles
+from pagekin.indexer.analysis.folding import fold
 from pagekin.indexer.analysis.settings import Analysis
+from pagekin.indexer.analysis.terms import Field, fields_of, term_key
+from pagekin.indexer.analysis.words import HAN, has_han, stem, url_words, words_for
 from pagekin.indexer.index.building import build_segment
 from pagekin.indexer.index.counts import segment_counts
 
@@ -22,17 +29,56 @@ urls = st.just("") | texts.map("https://example.com/".__add__)
 pages = st.builds(Page, url=urls, title=texts, text=texts, headings=texts)
 
 
+def units(page):
+    return re.findall(f"[{HAN}]|[^ {HAN}]+", fold(f"{page.title} {page.text}"))
+
+
+def plain_terms(page, analysis):
+    words = words_for(analysis)
+    opening = [
+        "" if unit in words.user_stop_words else unit if has_han(unit) else stem([unit])[0]
+        for unit in units(page)[:48]
+    ]
+    pairs = [a + ("" if has_han(a) and has_han(b) else " ") + b for a, b in pairwise(opening) if a and b]
+    fields = {
+        Field.TEXT: words.terms(page.title) + words.terms(page.text),
+        Field.TITLE: words.terms(page.title),
+        Field.HEADINGS: words.terms(page.headings),
+        Field.URL: words.terms(url_words(page.url)),
+        Field.OPENING: filter(None, opening),
+        Field.PAIRS: (pair for pair in pairs if pair not in words.user_stop_words),
+    }
+    return Counter(term_key(term, field) for field, terms in fields.items() for term in terms)
+
+
+def plain_sketch(page):
+    values, bins = [ord(unit) if has_han(unit) else term_key(unit) for unit in units(page)] + [0] * 3, {}
+    for start in range(len(values) - 3):
+        mixed = 0
+        for value in values[start : start + 4]:
+            mixed = ((mixed ^ mixed >> 15) + value) * 0x9E3779B1 % 2**32
+        bins.setdefault(mixed >> 26, []).append(mixed)
+    return [min(bins[n]) % 0xFFFF if n in bins else 0xFFFF for n in range(64)]
+
+
 def check(block, analysis):
-    ours, indexed = count_terms(block, analysis), segment_counts(build_segment(block, analysis))
-    indexed.matrix.sort_indices()
-    assert ours.keys.tolist() == indexed.keys.tolist() and ours.matrix.shape == indexed.matrix.shape
-    for part in ("indptr", "indices", "data"):
-        assert np.array_equal(getattr(ours.matrix, part), getattr(indexed.matrix, part))
-    assert np.array_equal(ours.sketches, indexed.sketches)
+    segment, wanted = build_segment(block, analysis), [plain_terms(page, analysis) for page in block]
+    for counts in (count_terms(block, analysis), segment_counts(segment)):
+        assert counts.keys.tolist() == sorted(set().union(*wanted))
+        assert counts.sketches.tolist() == list(map(plain_sketch, block))
+        for (start, stop), own in zip(pairwise(counts.matrix.indptr), wanted, strict=True):
+            keys, data = counts.keys[counts.matrix.indices[start:stop]], counts.matrix.data[start:stop]
+            found = list(zip(keys.tolist(), data.tolist(), strict=True))
+            assert found == sorted((key, min(count, 255)) for key, count in own.items())
+    lexicon = segment.counted.lexicon
+    assert list(map(term_key, lexicon.terms(), fields_of(lexicon.keys).tolist())) == lexicon.keys.tolist()
+    for lengths, own, page in zip(segment.columns.lengths.tolist(), wanted, block, strict=True):
+        sizes = Counter(fields_of(np.array(list(own.elements()), np.uint64)).tolist())
+        assert lengths == [*(sizes[field] for field in range(Field.SITE)), bool(page.url)]
 
 
 @given(st.lists(pages, max_size=4), st.sampled_from([Analysis(), OWN_WORDS]))
-def test_any_pages_are_counted_as_the_index_counts_them(block, analysis):
+def test_any_pages_are_counted_as_plain_python_counts_them(block, analysis):
     check(block, analysis)
 
 

@@ -12,9 +12,9 @@ from whoosh.writing import IndexingError
 
 from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.analysis.terms import Field, term_key
+from pagekin.indexer.analysis.words import url_words
 from pagekin.indexer.codec.schema import collection_schema
 from pagekin.indexer.codec.searchers import whoosh_searcher
-from pagekin.indexer.index.building import url_words
 from pagekin.indexer.index.lexicon import Lexicon
 from support.searching import ids, make_store, mixed_store, put, random_pages
 from support.weighted_postings import weighted_searcher

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pagekin.classifier.compiled import Number, inlined, lean
+from pagekin.indexer.compiled import Number, inlined, lean
 
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_BITS = 11

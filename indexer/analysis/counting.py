@@ -1,31 +1,42 @@
-"""Gives the counts and sketches that the index would hold for some pages, and a test holds it to that.
-
-The index does without Numba, so that `add` starts quickly. Classifying has loaded Numba anyway, and with it
-a page costs a few calls instead of hundreds.
-"""
+"""Counts the terms of a block of pages, for the index and for classifying. Importing it loads Numba."""
 
 from collections.abc import Sequence
 from functools import cache
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from pagekin.classifier.compiled import frozen, kernel
-from pagekin.classifier.counting.tokens import FIELD_BITS, TEXT_FIELDS, list_tokens, sketch_pages, split
 from pagekin.core.page import Page
 from pagekin.indexer.analysis.folding import fold_many, from_codes, to_codes
 from pagekin.indexer.analysis.settings import Analysis
+from pagekin.indexer.analysis.sketching import sketch_pages
 from pagekin.indexer.analysis.stop_words import BUILT_IN
 from pagekin.indexer.analysis.terms import FIELD_SHIFT, Field, encoded_keys, term_keys
-from pagekin.indexer.analysis.words import Words, has_han, stem, words_for
-from pagekin.indexer.index.building import url_words
-from pagekin.indexer.index.counts import TermCounts
+from pagekin.indexer.analysis.tokens import FIELD_BITS, TEXT_FIELDS, Units, list_tokens, split
+from pagekin.indexer.analysis.words import Words, has_han, stem, url_words, words_for
+from pagekin.indexer.compiled import frozen, kernel
 
 _FIELDS = 1 << FIELD_BITS
 
 
-def count_terms(pages: Sequence[Page], analysis: Analysis) -> TermCounts:
+class BlockCounts(NamedTuple):
+    """The postings of every field but the site, and what else was found on the way."""
+
+    keys: np.ndarray  # of the terms, ascending
+    offsets: np.ndarray  # of each term's run in `pages` and `counts`
+    pages: np.ndarray
+    counts: np.ndarray  # 255 means that or more
+    lengths: np.ndarray  # each page's terms in each field
+    spellings: np.ndarray  # each term's line in `lines`
+    lines: bytes
+    sketches: np.ndarray
+    units: Units
+    latin_words: list[str]
+    latin_keys: np.ndarray
+
+
+def count_block(pages: Sequence[Page], analysis: Analysis) -> BlockCounts:
     words = words_for(analysis)
     texts = [text for page in pages for text in (page.title, page.text, page.headings, url_words(page.url))]
     codes, offsets = fold_many(texts)
@@ -37,12 +48,11 @@ def count_terms(pages: Sequence[Page], analysis: Analysis) -> TermCounts:
     lengths = _piece_lengths(words, _lines(from_codes(units.chinese[: units.offsets[2, -1]])))
     stop_characters, stop_keys = _left_out(words)
     tokens, offsets, letters = list_tokens(units, lengths, to_codes(lines), stop_characters)
-    spelled = letters.tobytes().split(b"\n")[:-1]
-    hashes = encoded_keys(spelled, len(spelled))
-    keys, *arrays = _tally(tokens, offsets, hashes, hashes.argsort(), stop_keys)
-    matrix = sparse.csr_array(tuple(arrays), shape=(len(pages), len(keys)))
-    matrix.has_sorted_indices = True
-    return TermCounts(keys, matrix, sketch_pages(units, term_keys(latin)))
+    spelled = letters.tobytes()
+    terms = spelled.split(b"\n")
+    hashes, latin_keys = encoded_keys(terms, len(terms) - 1), term_keys(latin)
+    tallied = _tally(tokens, offsets, hashes, hashes.argsort(), stop_keys)
+    return BlockCounts._make((*tallied, spelled, sketch_pages(units, latin_keys), units, latin, latin_keys))
 
 
 def _lines(text: str) -> list[str]:
@@ -73,7 +83,7 @@ def _left_out(words: Words) -> tuple[np.ndarray, np.ndarray]:
 def _tally(
     tokens: np.ndarray, offsets: np.ndarray, hashes: np.ndarray, order: np.ndarray, stop_keys: np.ndarray
 ) -> tuple:
-    """The ascending keys, and the counts, columns and row offsets of a matrix. Columns ascend in each row."""
+    """The first six parts of `BlockCounts`."""
     pages, bits, one = len(offsets) - 1, np.uint64(FIELD_BITS), np.uint64(1)
     # Each page's distinct tokens. `cells` has each one's last place among them, counted from 1.
     cells, sizes = np.zeros(len(hashes) * _FIELDS, np.uint32), np.zeros(len(hashes) * _FIELDS, np.uint32)
@@ -89,8 +99,9 @@ def _tally(
             fields |= one << np.uint64(token & _FIELDS - 1)
         ends[page + 1] = end
 
-    # They are dealt out by column and then by page again, which sorts them. Stop words go to the far end.
+    # They are dealt out by term, which sorts them. Stop words go to the far end.
     keys, starts = np.empty(end, np.uint64), np.zeros(end, np.uint32)
+    spellings = np.empty(end, np.uint32)
     column, stop, spare = 0, 0, np.uint32(end - one)
     for field in range(np.uint64(_FIELDS)):
         for spelling in order[: len(order) if fields >> field & one else 0]:
@@ -104,20 +115,20 @@ def _tally(
                 if stop < len(stop_keys) and stop_keys[stop] == key:
                     cells[token] = spare = np.uint32(spare - sizes[token])
                 else:
-                    keys[column], cells[token] = key, starts[column]
+                    keys[column], spellings[column], cells[token] = key, spelling, starts[column]
                     starts[column + 1], column = starts[column] + sizes[token], column + 1
-    by_column, row_offsets = np.empty(end, np.uint32), np.zeros(pages + 2, np.int32)
+    places, capped = np.empty(end, np.uint32), np.empty(end, np.uint8)
+    lengths = np.zeros((pages, _FIELDS), np.uint32)
     for page in range(pages):
-        kept = 0
         for n in range(ends[page], ends[page + 1]):
             cell = cells[distinct[n]]
-            by_column[cell], cells[distinct[n]] = page << 8 | min(counts[n], 255), cell + 1
-            kept += cell < spare
-        row_offsets[page + 2] = row_offsets[page + 1] + kept
-    columns, data = np.empty(spare, np.int32), np.empty(spare, np.uint8)
-    for number in range(column):
-        for entry in by_column[starts[number] : starts[number + 1]]:
-            row = np.uint64(entry >> 8) + one
-            at = np.uint32(row_offsets[row])
-            columns[at], data[at], row_offsets[row] = number, entry & 255, at + 1
-    return keys[:column].copy(), data, columns, row_offsets[:-1]
+            places[cell], capped[cell], cells[distinct[n]] = page, min(counts[n], 255), cell + 1
+            lengths[page, distinct[n] & _FIELDS - 1] += counts[n] * (cell < spare)
+    return (
+        keys[:column].copy(),
+        starts[: column + 1],
+        places[:spare],
+        capped[:spare],
+        lengths,
+        spellings[:column],
+    )
