@@ -1,6 +1,5 @@
 """The parts of a parsed query."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pagekin.indexer.analysis.terms import Field
@@ -96,6 +95,7 @@ class Unscored:
 
 
 Clause = Term | Phrase | Symbol | Filter | Period | And | Or | Not | Maybe | Boost | Unscored
+_LEAVES, _GROUPS = (Term, Phrase, Symbol), (And, Or)
 EVERYTHING, NOTHING = And(()), Or(())
 
 
@@ -103,17 +103,20 @@ def boosted(clause: Clause, factor: float) -> Clause:
     return clause if factor == 1 else Boost(clause, factor)
 
 
-def sought(clause: Clause) -> Iterator[Term | Phrase | Symbol]:
+def sought(clause: Clause) -> list[Term | Phrase | Symbol]:
     """The text that the query looks for, as opposed to what it excludes."""
-    match clause:
-        case Term() | Phrase() | Symbol():
-            yield clause
-        case And(parts) | Or(parts):
-            for part in parts:
-                yield from sought(part)
-        case Maybe(part, bonus):
-            yield from sought(part)
-            if not isinstance(part, Phrase):  # a phrase's own words are not sought apart from it
-                yield from sought(bonus)
-        case Boost(part) | Not(Not(part)):
-            yield from sought(part)
+    found, left = [], [clause]
+    while left:
+        clause = left.pop()
+        if isinstance(clause, _LEAVES):
+            found.append(clause)
+        elif isinstance(clause, Boost):
+            left.append(clause.part)
+        elif isinstance(clause, _GROUPS):
+            left += reversed(clause.parts)
+        elif isinstance(clause, Maybe):
+            # A phrase's own words are not sought apart from it.
+            left += [clause.part] if isinstance(clause.part, Phrase) else [clause.bonus, clause.part]
+        elif isinstance(clause, Not) and isinstance(clause.part, Not):
+            left.append(clause.part.part)
+    return found

@@ -1,6 +1,6 @@
 """Numba's side of `loops.py`. Importing it loads Numba."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from types import FunctionType
@@ -29,17 +29,17 @@ _IN_NUMBA: dict[str, Callable] = {
 }
 
 
-def compiled(function: Callable, helpers: Sequence[Callable]) -> Any:
-    """`helpers` are the functions that it may call."""
-    for helper in helpers:
-        _make_known(helper)
+def compiled(function: Callable, helpers: Mapping[Callable, bool]) -> Any:
+    """`helpers` are the functions that it may call, and whether each is lean."""
+    for helper, is_lean in helpers.items():
+        _make_known(helper, is_lean)
     return _kernel(function)
 
 
 @cache
-def _make_known(helper: Callable) -> None:
+def _make_known(helper: Callable, is_lean: bool) -> None:
     body = _IN_NUMBA.get(helper.__name__, helper)
-    overload(helper, jit_options=_OPTIONS, strict=False)(lambda *_: body)
+    overload(helper, jit_options=_OPTIONS | {"_nrt": not is_lean}, strict=False)(lambda *_: body)
 
 
 @cache

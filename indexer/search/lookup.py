@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pagekin.indexer.index.snapshot import Snapshot
-from pagekin.indexer.search.loops import Array, Loop, Records, helper, zeros
+from pagekin.indexer.search.loops import Array, Loop, Records, lean, zeros
 
 COUNTED, HAN, LATIN, GATHERED = range(4)  # a segment's tables, and positions that a query gathers itself
 TABLE, START, END, IS_ASCENDING, DISTANCE = range(5)  # what is known of a run of places
@@ -94,7 +94,7 @@ def _look_up(segments: Any, probes: Array) -> tuple[Array, Array]:
     return runs, sizes
 
 
-@helper
+@lean
 def place_of(ordered: Array, value: int) -> int:
     """How many of the ascending items are smaller than the value."""
     below, left = 0, len(ordered)

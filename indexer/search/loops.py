@@ -18,7 +18,7 @@ Function = TypeVar("Function", bound=Callable)
 
 _STEPS_A_CALL = 50
 _steps_left = 2_000_000  # Python takes about as long for these as Numba takes to load
-_helpers: list[Callable] = []
+_helpers: dict[Callable, bool] = {}  # and whether each is lean
 _warming_up = threading.local()
 
 
@@ -43,23 +43,32 @@ class Loop:
     def _compiled(self) -> Callable:
         from pagekin.indexer.search.compiling import compiled
 
-        return compiled(self._function, [zeros, empty, trailing_zeros, *_helpers])
+        return compiled(self._function, _helpers)
 
 
 def helper(function: Function) -> Function:
     """Marks a function that loops may call."""
-    _helpers.append(function)
+    _helpers[function] = False
     return function
 
 
+def lean(function: Function) -> Function:
+    """Marks a helper that makes and returns no array. Counting references would cost more than its work."""
+    _helpers[function] = True
+    return function
+
+
+@helper
 def zeros(size: Any, dtype: Any) -> Array:
     return np.zeros(size, dtype).data
 
 
+@helper
 def empty(size: int, dtype: Any) -> Array:
     return np.empty(size, dtype).data
 
 
+@lean
 def trailing_zeros(number: int) -> int:
     return (number & -number).bit_length() - 1
 

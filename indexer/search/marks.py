@@ -8,19 +8,19 @@ import numpy as np
 from pagekin.indexer.analysis.folding import SPACE, fold_codes, from_codes, is_han, to_codes
 from pagekin.indexer.analysis.words import has_han, stem
 from pagekin.indexer.search.clauses import Clause, Phrase, Symbol, Term, sought
-from pagekin.indexer.search.loops import Array, Loop, empty, helper, zeros
+from pagekin.indexer.search.loops import Array, Loop, empty, lean, zeros
 from pagekin.indexer.search.symbols import occurrences
 
 START, END, WORD = range(3)  # what is known of a mark. WORD says which of the query's words it is
 # A pattern is folded characters and these, which folding never gives.
 _ANY_SPACES, _SOME_SPACES, _REST_OF_WORD, _DONE = range(4)
 
-helper(is_han)
+lean(is_han)
 
 
 class Marker:
     def __init__(self, clause: Clause) -> None:
-        leaves = list(sought(clause))
+        leaves = sought(clause)
         phrases = dict.fromkeys((p.pieces, p.prefix) for p in leaves if isinstance(p, Phrase))
         # A Chinese term comes with a phrase of the same characters.
         stems = sorted({t.text for t in leaves if isinstance(t, Term) and not has_han(t.text)})
@@ -83,21 +83,31 @@ def _find(folded: Array, bounds: Array, patterns: Array) -> tuple[Array]:
     found = [0] * 0
     for n in range(len(bounds) - 1):
         text = folded[bounds[n] : bounds[n + 1]]
-        for place, code in enumerate(text):
-            if may_start[code & 0xFFF] and not _is_inside_word(text, place):
-                for word, start in enumerate(starts):
-                    end = _end_of_match(text, place, patterns, start)
-                    if end and not _is_inside_word(text, end):
-                        found.append(bounds[n] + place)
-                        found.append(bounds[n] + end)
-                        found.append(word)
+        place = _next_start(text, 0, may_start)
+        while place < len(text):
+            for word in range(len(starts)):
+                end = _end_of_match(text, place, patterns, starts[word])
+                if end and not _is_inside_word(text, end):
+                    found.append(bounds[n] + place)
+                    found.append(bounds[n] + end)
+                    found.append(word)
+            place = _next_start(text, place + 1, may_start)
     marks = empty(len(found), np.int64)
     for n, number in enumerate(found):
         marks[n] = number
     return (marks,)
 
 
-@helper
+@lean
+def _next_start(text: Array, place: int, may_start: Array) -> int:
+    for code in text[place:]:
+        if may_start[code & 0xFFF] and not _is_inside_word(text, place):
+            break
+        place += 1
+    return place
+
+
+@lean
 def _end_of_match(text: Array, place: int, patterns: Array, step: int) -> int:
     """0 if the pattern that starts at `step` does not match at `place`."""
     while patterns[step] != _DONE:
@@ -117,11 +127,11 @@ def _end_of_match(text: Array, place: int, patterns: Array, step: int) -> int:
     return place
 
 
-@helper
+@lean
 def _is_inside_word(text: Array, place: int) -> bool:
     return place > 0 and _is_latin(text[place]) and _is_latin(text[place - 1])
 
 
-@helper
+@lean
 def _is_latin(code: int) -> bool:
     return code != SPACE and not is_han(code)

@@ -90,7 +90,7 @@ class Matcher:
     def _makes_sense(self, query: Query, evidence: Evidence) -> bool:
         """Whether the collection holds more of the query than stray characters, which nonsense falls into."""
         words, pairs = query.distinct_words, list(evidence.pairs.values())
-        if 0 < len(pairs) <= 2 * (len(pairs) - pairs.count(0)) or any(sought(query.required)):
+        if 0 < len(pairs) <= 2 * (len(pairs) - pairs.count(0)) or sought(query.required):
             return True
         edges = [edge for word in query.words for edge in (word.start, word.end)]
         solid = [
@@ -120,5 +120,5 @@ class Matcher:
 
 def _may_go_on(query: Query, full_matches: int) -> bool:
     """A part of a single word is offered only if no page has the whole."""
-    is_one_word = len(query.words) == 1 and not any(sought(query.required))
+    is_one_word = len(query.words) == 1 and not sought(query.required)
     return full_matches < (1 if is_one_word else ENOUGH)

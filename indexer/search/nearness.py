@@ -9,7 +9,7 @@ import numpy as np
 from pagekin.indexer.analysis.terms import han_key, term_key
 from pagekin.indexer.analysis.words import LATIN_WORD
 from pagekin.indexer.search.lookup import HAN, LATIN, Probe, look_up, one_key, place_of
-from pagekin.indexer.search.loops import Array, Loop, helper, zeros
+from pagekin.indexer.search.loops import Array, Loop, lean, zeros
 from pagekin.indexer.search.phrases import positions_of, positions_on
 from pagekin.indexer.search.query import Query
 from pagekin.indexer.search.scoring import Scorer
@@ -69,7 +69,7 @@ def _closeness(segments: Any, runs: Array, own_width: int, other_width: int, row
     return (counts,)
 
 
-@helper
+@lean
 def _worth(gap: int) -> float:
     return 1 / gap if 1 <= gap <= REACH else 0.0
 

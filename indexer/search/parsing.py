@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
+from functools import cache, partial
 from itertools import groupby
 
 from whoosh.qparser import QueryParser, plugins, syntax
@@ -60,7 +60,9 @@ def _make_parser() -> QueryParser:
         plugins.OperatorsPlugin([(negation, 0)], Not=None, Require=None),
         plugins.BoostPlugin(),
     ]
-    return QueryParser(None, None, chosen, group=_SideBySide)
+    parser = QueryParser(None, None, chosen, group=_SideBySide)
+    parser.taggers, parser.filters = cache(parser.taggers), cache(parser.filters)  # or each query sorts them
+    return parser
 
 
 _parser = _make_parser()
@@ -78,9 +80,12 @@ def parse(
     text = _in_ascii(query)
     splitter, root = Splitter(words, text, plain), _structure(text, plain)
     if match != "all" and (loose := _loose_query(text, root, _Reader(splitter, WEIGHTS), plain)):
-        return replace(
-            loose,
-            words=synonyms.applied(loose.words) if synonyms else loose.words,
+        required, typed, together, verbatim = loose
+        return Query(
+            required,
+            synonyms.applied(typed) if synonyms else typed,
+            together,
+            verbatim,
             text=query,
             reread=partial(parse, words=words, match=match, plain=plain, synonyms=synonyms),
             match_any=match == "any",
@@ -107,8 +112,8 @@ def _structure(text: str, plain: bool) -> syntax.SyntaxNode:
     return _parser.process(text)
 
 
-def _loose_query(text: str, root: syntax.SyntaxNode, reader: "_Reader", plain: bool) -> Query | None:
-    """None if nothing would be left to look for without its stop words and question words."""
+def _loose_query(text: str, root: syntax.SyntaxNode, reader: "_Reader", plain: bool) -> tuple | None:
+    """The first four parts of a `Query`. None if nothing is left without its stop words and question words."""
     bare, required = [" "] * len(text), []
     for node in _side_by_side(root):
         if _is_bare(node):
@@ -118,12 +123,12 @@ def _loose_query(text: str, root: syntax.SyntaxNode, reader: "_Reader", plain: b
     loose = "".join(bare)
     typed = reader.split(loose, question=True)
     words = [word for word in typed if not word.is_stop]
-    if not words and not any(sought(And(tuple(required)))):
+    if not words and not sought(And(tuple(required))):
         return None
-    return Query(
+    return (
         required[0] if len(required) == 1 else And(tuple(required)),
         tuple(words),
-        tuple(_together(loose, typed)),
+        tuple(_together(loose, typed)) if len(typed) > 1 else (),
         (Phrase(pieces_of(fold(text))),) if plain and len(words) < len(typed) else (),
     )
 
@@ -244,6 +249,6 @@ def _exactly(phrase: Phrase, words: list[Word]) -> Clause:
 
 def _all_of(parts: list[Clause]) -> Clause:
     others = [part for part in parts if not isinstance(part, _StopWords)]
-    if any(any(sought(part)) for part in others):
+    if any(map(sought, others)):
         parts = others
     return parts[0] if len(parts) == 1 else (And if others else _StopWords)(tuple(parts))

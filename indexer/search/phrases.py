@@ -23,7 +23,7 @@ from pagekin.indexer.search.lookup import (
     one_key,
     place_of,
 )
-from pagekin.indexer.search.loops import Array, empty, helper, zeros
+from pagekin.indexer.search.loops import Array, empty, helper, lean, zeros
 
 WORTH_SEARCHING = 16  # places for each one that is sought, from which searching beats reading them all
 _SLOTS_A_POSITION = 8
@@ -164,7 +164,7 @@ def _sifted(places: Array, found: Array, shift: int) -> Array:
     return kept[:count]
 
 
-@helper
+@lean
 def _hash(position: int) -> int:
     return position * 0x61C88647 >> 8
 

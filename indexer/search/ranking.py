@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pagekin.indexer.search.loops import Array, Loop, empty, helper, zeros
+from pagekin.indexer.search.loops import Array, Loop, empty, lean, zeros
 
 _NO_VALUES = np.empty(0)
 
@@ -85,14 +85,14 @@ def _rank(
     return results, places, copies
 
 
-@helper
+@lean
 def _hit(scores: Array, first_by: Array, place: int) -> tuple[float, float, int]:
     """The better hit is the greater."""
     score = scores[place] + 0.0
     return first_by[place] if len(first_by) else score, score, -place
 
 
-@helper
+@lean
 def _count_groups(rows: Array, groups: Array, sizes: Array) -> int:
     """Fills in how many of the rows each group has, and gives the number of hits after folding."""
     results = len(rows)

@@ -67,7 +67,7 @@ def partial_match(query: Query, evidence: Evidence) -> Clause:
     if query.match_any:
         clause = Maybe(Unscored(Or(tuple(word.clause(WEIGHTS) for word in words))), clause)
     # A phrase that is found makes a partial match by itself, but a filter does not.
-    if any(sought(query.required)):
+    if sought(query.required):
         clause = Maybe(query.required, clause)
     elif query.required != EVERYTHING:
         clause = And((clause, Unscored(query.required)))

@@ -11,7 +11,7 @@ import numpy as np
 
 from pagekin.indexer.index.segment import STRETCH_BITS
 from pagekin.indexer.search.lookup import END, START, place_of
-from pagekin.indexer.search.loops import Array, Loop, empty, helper, trailing_zeros, zeros
+from pagekin.indexer.search.loops import Array, Loop, empty, helper, lean, trailing_zeros, zeros
 from pagekin.indexer.search.phrases import WORTH_SEARCHING, occurrences
 
 K1, B = 1.2, 0.75
@@ -22,12 +22,12 @@ KIND, FIELD, FIRST_PROBE, END_PROBE = range(
 _SUBSTRING_SCORE = 1e-5  # an occurrence; a word scores thousands of times more
 
 
-@helper
+@lean
 def idf(pages: int, all_pages: int) -> float:
     return math.log(all_pages / (pages + 1)) + 1
 
 
-@helper
+@lean
 def bm25(count: Any, norm: Any, weight: float) -> Any:
     """For numbers or arrays. `weight` is idf times boost. Numba too then works in double precision."""
     return count / (1.0 * count + norm) * (weight * (K1 + 1))
@@ -153,7 +153,7 @@ def _tables(segments: Any) -> tuple[Array, Array]:
     return zeros(largest, np.float32), zeros((largest >> 5) + 1, np.uint32)
 
 
-@helper
+@lean
 def _add_postings(
     pages: Array,
     counts: Array,
@@ -176,7 +176,7 @@ def _add_postings(
                 marks[page >> 5] |= 1 << (page & 31)
 
 
-@helper
+@lean
 def _add_positions(positions: Array, stretch_pages: Array, score: float, totals: Array, marks: Array) -> None:
     for position in positions:
         page = stretch_pages[position >> STRETCH_BITS]
@@ -185,7 +185,7 @@ def _add_positions(positions: Array, stretch_pages: Array, score: float, totals:
             marks[page >> 5] |= 1 << (page & 31)
 
 
-@helper
+@lean
 def _collect(totals: Array, marks: Array, first_row: int, rows: Array, scores: Array, count: int) -> int:
     """Moves the marked pages to `rows` and `scores` from `count` on, and gives the new count."""
     for n in range(len(marks)):
