@@ -28,7 +28,8 @@ from lxml import html
 from benchmarks import datasets
 from benchmarks.report import Row, seconds
 from pagekin import Collection
-from pagekin.browse.search import parse_query, viewing
+from pagekin.browse.search import parse_query
+from pagekin.browse.viewing import viewing
 from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.analysis.words import words_for
 from pagekin.indexer.search import anchors

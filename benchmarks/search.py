@@ -1,14 +1,19 @@
 """Search on sogou's training half, against stock Whoosh and tantivy.
 
-The work is the top 10 by BM25, the number of hits and each category's count, on one thread, for 200 queries:
-80 single words, 50 pairs joined by AND, 30 joined by OR, and 40 phrases of two or three words. Words are
-drawn from random places in the text, so common ones come up as often as they are written. Queries are parsed
-beforehand, and no engine keeps results. The time is the total of the best pass.
+There are 200 queries: 80 single words, 50 pairs joined by AND, 30 joined by OR, and 40 phrases of two or
+three words. Words are drawn from random places in the text, so common ones come up as often as they are
+written. Each engine has one thread and keeps no results. The time is the total of the best pass, so it is
+that of a process that has been searching for a while and has compiled its loops.
+
+- "Top 10 with counts" is the ten best pages by BM25, the number of hits and each category's count, for
+  queries that are parsed beforehand.
+- "`search`" starts from the query's text, and also reads the ten pages and marks a place in each.
+  `tantivy_search.py` says how tantivy does it.
 
 All engines index the same words. pagekin does more with them: it also matches each word as a substring, folds
-near-copies, and counts two more facets. Except with `--match all`, it also scores nearness, and adds partial
-matches where few pages hold both words. The peers' indexes are kept in the temporary folder between runs,
-since stock Whoosh takes minutes to build one.
+near-copies, counts two more facets, and checks whether the collection has changed. Except with `--match all`,
+it also scores nearness, and adds partial matches where few pages hold both words. The peers' indexes are kept
+in the temporary folder between runs, since stock Whoosh takes minutes to build one.
 """
 
 import lzma
@@ -19,9 +24,9 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -30,14 +35,15 @@ import orjson
 import xxhash
 
 import pagekin.indexer.codec  # noqa: F401 (silences Whoosh)
+from benchmarks import tantivy_search
 from benchmarks.report import Row, seconds
-from pagekin.browse.search import parse_query, viewing
-from pagekin.corpora.inputs import read_inputs
+from benchmarks.tantivy_search import Peer
+from pagekin import Collection
+from pagekin.browse.search import parse_query
+from pagekin.browse.viewing import viewing
 from pagekin.indexer.analysis.folding import fold
 from pagekin.indexer.analysis.settings import Analysis
 from pagekin.indexer.analysis.words import has_han, words_for
-from pagekin.ingest.add import add
-from pagekin.store.store import Store
 
 _MIX = {"word": 80, "and": 50, "or": 30, "phrase": 40}
 _PASSES = 25
@@ -46,13 +52,12 @@ _SAMPLE = 2000  # pages that the queries are drawn from
 
 def run(data: Path) -> Iterator[Row]:
     texts = queries(data)
-    with tempfile.TemporaryDirectory() as folder:
-        store = Store(Path(folder))
-        store.create(Analysis())
-        add(store, read_inputs([str(_source(data))]))
-        yield from compare(data, store, texts)
-        store.close()
-        yield whole_process(Path(folder), texts[:15])
+    with tempfile.TemporaryDirectory() as folder, Collection(folder) as collection:
+        collection.add(_source(data))
+        yield whole_process(Path(folder), texts[::14])
+        yield from first_searches(collection, texts)
+        yield from against_tantivy(collection, tantivy_index(data), texts, ("1.0x or more", "0.5x or more"))
+        yield against_whoosh(data, collection, texts)
 
 
 def whole_process(folder: Path, texts: list[str]) -> Row:
@@ -71,42 +76,72 @@ def whole_process(folder: Path, texts: list[str]) -> Row:
     return Row(work, f"{ours / bare:.1f}x its time ({ours:.2f} s)", "at most 3x")
 
 
-def compare(data: Path, store: Store, texts: list[str]) -> Iterator[Row]:
-    stock, tantivy = stock_index(data), _tantivy_index(data)
+def first_searches(collection: Collection, texts: list[str]) -> Iterator[Row]:
+    """Python runs the loops until compiling them pays. Call it before any other search of the process."""
+    collection.search(texts[0])  # loads the dictionary
+    times = [seconds(partial(collection.search, text)) for text in texts]
+    switch = times.index(max(times))
+    yield Row(
+        "A process's first searches, and the one that then loads Numba",
+        f"{switch} searches with a median of {statistics.median(times[: switch or 1]) * 1000:.2g} ms; "
+        f"{times[switch]:.2g} s",
+    )
+
+
+def against_tantivy(
+    collection: Collection, peer: Peer, texts: list[str], targets: tuple[str, str], passes: int = _PASSES
+) -> Iterator[Row]:
+    strict, default = ([parse_query(collection.store, text, m) for text in texts] for m in ("all", "auto"))
+    parsed = [peer.parse(text)[0] for text in texts]
+    with viewing(collection.store) as view:
+        work = [
+            lambda: [view.find(query, {}, "relevance", 10, True) for query in default],
+            lambda: [view.find(query, {}, "relevance", 10, True) for query in strict],
+            lambda: [peer.top_ten(query) for query in parsed],
+        ]
+        top, strictly, their_top = _taking_turns(work, passes)
+    work = [
+        lambda: [collection.search(text) for text in texts],
+        lambda: [peer.search(text) for text in texts],
+        lambda: [peer.search_with_snippets(text) for text in texts],
+    ]
+    whole, marked, with_snippets = _taking_turns(work, passes)
+
+    def speed(ours: float, theirs: float) -> str:
+        return f"{theirs / ours:.2f}x its speed ({_each(ours, texts)} a query against {_each(theirs, texts)})"
+
+    yield Row("Top 10 with counts, against tantivy", speed(top, their_top), targets[0])
+    yield Row("The same with `--match all`", speed(strictly, their_top))
+    yield Row(
+        "`search`, against tantivy with the first place of a word marked", speed(whole, marked), targets[1]
+    )
+    yield Row("`search`, against tantivy with its own snippets", speed(whole, with_snippets))
+    ours = statistics.fmean(collection.search(text, limit=0).total for text in texts)
+    theirs = statistics.fmean(peer.searcher.search(query, 1).count for query in parsed)
+    yield Row("The pages that a query finds, on average", f"{ours:,.0f} against tantivy's {theirs:,.0f}")
+
+
+def against_whoosh(data: Path, collection: Collection, texts: list[str]) -> Row:
+    stock, own = stock_index(data), [parse_query(collection.store, text) for text in texts]
     with stock.searcher() as searcher:
         parsed = [stock_query(stock, text) for text in texts]
-        whoosh_time = seconds(lambda: [stock_search(searcher, query) for query in parsed], 2)
-    peer, counts = tantivy.searcher(), {"category": {"terms": {"field": "category", "size": 100}}}
-    parsed = [tantivy.parse_query(text, ["words"], conjunction_by_default=True) for text in texts]
-    strict, default = ([parse_query(store, text, match) for text in texts] for match in ("all", "auto"))
-    with viewing(store) as view:
-        # A pass takes milliseconds, so the two take turns and share whatever else the machine is doing.
-        passes = [
-            (
-                seconds(lambda: [view.find(query, {}, "relevance", 10, True) for query in default]),
-                seconds(lambda: [view.find(query, {}, "relevance", 10, True) for query in strict]),
-                seconds(
-                    lambda: [(peer.search(query, 10), peer.aggregate(query, counts)) for query in parsed]
-                ),
-            )
-            for _ in range(_PASSES)
-        ]
-    ours, strictly, tantivy_time = map(min, zip(*passes, strict=True))
-
-    def each(total: float) -> str:
-        return f"{total / len(texts) * 1000:.3g} ms"
-
-    yield Row(
-        "Search, top 10 with category counts, against stock Whoosh",
-        f"{whoosh_time / ours:.0f}x ({each(ours)} a query against {each(whoosh_time)})",
+        theirs = seconds(lambda: [stock_search(searcher, query) for query in parsed], 2)
+    with viewing(collection.store) as view:
+        ours = seconds(lambda: [view.find(query, {}, "relevance", 10, True) for query in own], _PASSES)
+    return Row(
+        "Top 10 with counts, against stock Whoosh",
+        f"{theirs / ours:.0f}x its speed ({_each(ours, texts)} a query against {_each(theirs, texts)})",
         "20x or more",
     )
-    yield Row(
-        "The same against tantivy",
-        f"{ours / tantivy_time:.1f}x its time ({each(ours)} against {each(tantivy_time)})",
-        "within 3x of its time",
-    )
-    yield Row("The same with `--match all`", f"{strictly / tantivy_time:.1f}x its time ({each(strictly)})")
+
+
+def _taking_turns(work: Sequence[Callable[[], object]], passes: int) -> list[float]:
+    """Each one's best time. A pass is short, so by turns they share whatever else the machine is doing."""
+    return list(map(min, zip(*([seconds(own) for own in work] for _ in range(passes)), strict=True)))
+
+
+def _each(total: float, texts: list[str]) -> str:
+    return f"{total / len(texts) * 1000:.3g} ms"
 
 
 def queries(data: Path) -> list[str]:
@@ -134,7 +169,7 @@ def stock_index(data: Path) -> Any:
     """A stock Whoosh index with the fields `id`, `category` and `words` (stored, with positions)."""
     from whoosh.index import open_dir
 
-    return open_dir(str(_kept(data, _build_stock)))
+    return open_dir(str(kept(f"stock-{_words_digest(data)}", _build_stock, data)))
 
 
 def stock_query(index: Any, text: str) -> Any:
@@ -167,37 +202,26 @@ def _build_stock(data: Path, folder: Path) -> None:
             writer.add_document(id=page_id, category=category, words=words)
 
 
-def _tantivy_index(data: Path) -> Any:
-    import tantivy
-
-    return tantivy.Index.open(str(_kept(data, _build_tantivy)))
+def tantivy_index(data: Path) -> Peer:
+    return Peer(kept(f"tantivy-with-text-{_words_digest(data)}", _build_tantivy, data))
 
 
 def _build_tantivy(data: Path, folder: Path) -> None:
-    import tantivy
-
-    schema = tantivy.SchemaBuilder()
-    schema.add_text_field("category", fast=True, tokenizer_name="raw")
-    schema.add_text_field("words", tokenizer_name="whitespace")
-    writer = tantivy.Index(schema.build(), str(folder)).writer(1_000_000_000, 1)  # room for one segment
-    for _, category, words in _analysed(data):
-        writer.add_document(tantivy.Document(category=category, words=words))
-    writer.commit()
-    writer.wait_merging_threads()
+    tantivy_search.build(folder, ((page["id"], page["labels"][0], page["text"]) for page in _pages(data)))
 
 
-def _kept(data: Path, build: Callable[[Path, Path], None]) -> Path:
-    """The folder that `build` fills, made at low priority unless an earlier run left it."""
+def kept(name: str, build: Callable[[Path, Path], None], source: Path) -> Path:
+    """The folder that `build` fills from the source, at low priority, unless an earlier run left it."""
     root = Path(tempfile.gettempdir(), f"pagekin-benchmarks-{os.getuid()}")
     root.mkdir(0o700, exist_ok=True)
     if root.lstat().st_uid != os.getuid():  # opening a Whoosh index runs a pickle
         raise PermissionError(f"{root} belongs to another user. Set TMPDIR to a folder of your own.")
-    folder = root / f"{build.__name__.removeprefix('_build_')}-{_words_digest(data)}"
+    folder = root / name
     if not folder.exists():
         draft = Path(tempfile.mkdtemp(dir=root))
         try:
             with ProcessPoolExecutor(1, initializer=os.nice, initargs=(10,)) as builder:
-                builder.submit(build, data, draft).result()
+                builder.submit(build, source, draft).result()
             draft.rename(folder)
         finally:
             shutil.rmtree(draft, ignore_errors=True)

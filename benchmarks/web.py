@@ -1,10 +1,10 @@
 """The web server on sogou's training half: search over HTTP, and search under load.
 
-The first row sends the search benchmark's 200 queries, one after another on one connection, to a server in
-its own process. Each answer has the top 10 with snippets, and the facets. Stock Whoosh parses and answers
-the same queries in this process, with its own highlighter. Each time is the total of the best pass.
+The first rows send the search benchmark's 200 queries, one after another on one connection, to a server in
+its own process. Each answer has the top 10 with snippets, and the facets. Stock Whoosh and tantivy
+answer the same queries in this process, each with its own snippets. Each time is the total of the best pass.
 
-For the second row 32 clients search for a minute, while other processes take turns to `add` pages of the test
+For the last row 32 clients search for a minute, while other processes take turns to `add` pages of the test
 half and to `reclassify`. The threshold changes with each run, and so does the number of predicted pages. An
 answer is half-applied if its counts do not add up, if the collection shrinks, or if it shows a number of
 predicted pages that no finished run had.
@@ -29,7 +29,7 @@ from urllib.parse import urlencode, urlsplit
 import orjson
 
 from benchmarks.report import Row, seconds
-from benchmarks.search import queries, stock_index, stock_query, stock_search
+from benchmarks.search import queries, stock_index, stock_query, stock_search, tantivy_index
 from pagekin import Collection
 
 _COMMAND = [sys.executable, "-m", "pagekin"]
@@ -49,12 +49,12 @@ def run(data: Path) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder, Collection(Path(folder, "sogou")) as collection:
         collection.add(data / "labelled/sogou/train.jsonl.xz")
         with served(collection) as address:
-            yield against_whoosh(data, address, texts)
+            yield from against_peers(data, address, texts)
             collection.train()
             yield under_load(data, collection, address, texts)
 
 
-def against_whoosh(data: Path, address: str, texts: list[str]) -> Row:
+def against_peers(data: Path, address: str, texts: list[str]) -> Iterator[Row]:
     with closing(HTTPConnection(address)) as connection:
         ours = seconds(lambda: [searched(connection, text) for text in texts], 5)
     stock = stock_index(data)
@@ -63,10 +63,16 @@ def against_whoosh(data: Path, address: str, texts: list[str]) -> Row:
             lambda: [stock_search(searcher, stock_query(stock, text), True) for text in texts], 2
         )
     each = 1000 / len(texts)
-    return Row(
+    yield Row(
         "Search with snippets over HTTP, against stock Whoosh in-process",
         f"{theirs / ours:.1f}x ({ours * each:.3g} ms a query against {theirs * each:.3g} ms)",
         "5x or more",
+    )
+    peer = tantivy_index(data)
+    theirs = seconds(lambda: [peer.search_with_snippets(text) for text in texts], 5)
+    yield Row(
+        "The same against tantivy in-process, which pays for no HTTP",
+        f"{theirs / ours:.2f}x its speed ({theirs * each:.3g} ms)",
     )
 
 

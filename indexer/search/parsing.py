@@ -113,7 +113,7 @@ def _structure(text: str, plain: bool) -> syntax.SyntaxNode:
 
 
 def _loose_query(text: str, root: syntax.SyntaxNode, reader: "_Reader", plain: bool) -> tuple | None:
-    """The first four parts of a `Query`. None if nothing is left without its stop words and question words."""
+    """The first four parts of a `Query`, or None if it is all stop words and question words."""
     bare, required = [" "] * len(text), []
     for node in _side_by_side(root):
         if _is_bare(node):

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -244,6 +245,39 @@ def test_changes_by_another_writer_show_at_once(labelled):
     with other.index_lock("remove"):  # so the index cannot catch up
         other.catalog.pages.remove([key_of("goal")])
         assert ids(labelled, "category:sports") == ["odd", "new"]
+
+
+def test_a_label_does_not_make_a_search_read_the_predictions_again(labelled, monkeypatch):
+    assert ids(labelled, "category:sports") == ["goal", "dunk"]
+    monkeypatch.setattr(labelled.catalog.predictions, "read", None)
+    labelled.catalog.labels.write(
+        [Labelling(labelled.catalog.pages.key_of("odd"), ("sports",), Origin.PAGE)], ""
+    )
+    assert ids(labelled, "category:sports") == ["goal", "dunk", "odd"]
+    labelled.catalog.labels.undo(None)
+    assert ids(labelled, "category:sports") == ["goal", "dunk"]
+
+
+def test_a_search_forgets_a_write_that_was_rolled_back(labelled):
+    with suppress(ZeroDivisionError), labelled.catalog.db.write():
+        labelled.catalog.labels.write(
+            [Labelling(labelled.catalog.pages.key_of("odd"), ("new",), Origin.PAGE)], ""
+        )
+        assert ids(labelled, "category:new") == ["odd"]
+        raise ZeroDivisionError
+    assert ids(labelled, "category:new") == []
+
+
+def test_a_search_catches_up_once_the_lock_of_a_killed_writer_is_free(tmp_path):
+    store = make_store(tmp_path, ["old news"])
+    files = {path: path.read_bytes() for path in store.index_folder.iterdir()}
+    put(Store(tmp_path), ["late news"])
+    for path, data in files.items():  # as if the writer had not got as far as the index
+        if not path.exists() or path.read_bytes() != data:
+            path.write_bytes(data)
+    with Store(tmp_path).index_lock("add"):
+        assert ids(store, "late") == []
+    assert ids(store, "late") == ["late news"]
 
 
 def test_readers_see_whole_states_while_a_writer_works(tmp_path):
