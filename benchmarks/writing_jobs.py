@@ -3,6 +3,7 @@
 import json
 import shutil
 from collections.abc import Callable
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,6 +31,16 @@ class Job(NamedTuple):
     start: Callable[[Path, Path], object] = copy_of_template
 
 
+def mock_labeller(category: str = "none") -> Site:
+    """An endpoint for `ask` that always gives this answer."""
+
+    def answer(request: BaseHTTPRequestHandler) -> Reply:
+        request.rfile.read(int(request.headers["Content-Length"]))
+        return Reply(json.dumps({"choices": [{"message": {"content": json.dumps({"category": category})}}]}))
+
+    return Site({"/v1/chat/completions": answer})
+
+
 def outputs_of(path: Path) -> Path:
     """The folder for what a job writes outside the collection."""
     return path.with_name("outputs")
@@ -49,7 +60,7 @@ def make_template(path: Path) -> None:
 
 
 def jobs(site: Site, changing: Site, folder: Path) -> dict[str, Job]:
-    return _on_pages(site, changing, folder) | _on_labels(site) | _on_models() | _upkeep()
+    return _on_pages(site, changing, folder) | _on_labels() | _on_models() | _upkeep()
 
 
 def _on_pages(site: Site, changing: Site, folder: Path) -> dict[str, Job]:
@@ -85,20 +96,16 @@ def _on_pages(site: Site, changing: Site, folder: Path) -> dict[str, Job]:
     }
 
 
-def _on_labels(site: Site) -> dict[str, Job]:
+def _on_labels() -> dict[str, Job]:
     relabelled, prefix = (
         [{"id": f"p{n}", "labels": ["other"]} for n in range(50, 300)],
         "http://site1.example/",
     )
 
-    def answer(request: object) -> Reply:
-        request.rfile.read(int(request.headers["Content-Length"]))
-        return Reply(json.dumps({"choices": [{"message": {"content": '{"category": "food"}'}}]}))
-
     def keep_rule(pages: Collection) -> None:
         pages.label("kept", url_prefix=prefix, keep=True)
 
-    site.routes["/v1/chat/completions"] = answer
+    endpoint = f"{mock_labeller('food').url}/v1"
     return {
         "label --from": Job(lambda pages: pages.label_from(relabelled)),
         "label --scheme": Job(lambda pages: pages.label_from(relabelled, scheme="kind")),
@@ -118,7 +125,7 @@ def _on_labels(site: Site) -> dict[str, Job]:
         "review": Job(lambda pages: pages.review()),
         "review --random": Job(lambda pages: pages.audit(50, seed=1), repeatable=False),
         "ask": Job(
-            lambda pages: pages.ask(f"{site.url}/v1", "mock", pages=100),
+            lambda pages: pages.ask(endpoint, "mock", pages=100),
             lambda pages: pages.remove([f"p{n}" for n in range(110, 400)]),
             stepwise=True,
         ),
