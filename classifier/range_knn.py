@@ -11,20 +11,22 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from pagekin.classifier.decision.settling import leads
 from pagekin.classifier.features.vectors import unit_length
-from pagekin.classifier.knn.budget import SAMPLE_PAGES, choose_budget
+from pagekin.classifier.knn.budget import EXACT_BELOW, choose_budget, held_out_search, rough_budget
 from pagekin.classifier.knn.neighbours import LabelledNeighbours
 from pagekin.classifier.knn.range_index import Budget, Neighbours, RangeIndex
 
 _BLOCK_ROWS = 8192
-_ACCURACY_TOLERANCE = 0.002  # with the error of the estimate, a loss of 0.3 points at most
+_BUDGET_TOLERANCE, _ROUGH_TOLERANCE = 0.0015, 0.0005  # with the error of the estimate, 0.3 points at most
 
 
 class RangeKNN(ClassifierMixin, BaseEstimator):
     """k nearest neighbours by cosine over sparse vectors, pruned by class range.
 
     Each neighbour votes with its similarity. `fit` picks the pruning budget on the training rows, unless
-    `exact`. `n_jobs` is the number of threads that queries use.
+    `exact`, and how clear the vote of a rough search must be to stand. `n_jobs` is the number of threads
+    that queries use.
     """
 
     def __init__(self, n_neighbors: int = 15, exact: bool = False, n_jobs: int | None = None) -> None:
@@ -50,7 +52,7 @@ class RangeKNN(ClassifierMixin, BaseEstimator):
         entries = np.ones(len(classes), bool), classes[self.index_.rows], np.arange(len(classes) + 1)
         self.page_classes_ = sparse.csr_array(entries)
         self.priors_ = np.bincount(classes) / len(classes)
-        self.budget_ = None if self.exact else self._choose_budget(k)
+        self.budget_, self.clear_lead_ = self._choose_pruning(k)
         return self
 
     def kneighbors(self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True) -> Any:
@@ -75,11 +77,11 @@ class RangeKNN(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's share of the vote; the training shares for a row with no neighbour."""
-        check_is_fitted(self)
-        return self._vote(self._search(self._queries(X), _count(self.n_neighbors), self.budget_))
+        votes = self._votes(X).astype(np.float64)
+        return votes / np.einsum("nc->n", votes)[:, None]
 
     def predict(self, X: Any) -> np.ndarray:
-        best = self.predict_proba(X).argmax(axis=1)
+        best = self._votes(X).argmax(axis=1)
         return self.classes_[best]
 
     def _queries(self, X: Any) -> sparse.csr_array:
@@ -97,11 +99,27 @@ class RangeKNN(ClassifierMixin, BaseEstimator):
             parts = list(pool.map(lambda at: self.index_.search(queries[at : at + size], k, budget), starts))
         return Neighbours(*map(np.concatenate, zip(*parts, strict=True)))
 
+    def _votes(self, X: Any) -> np.ndarray:
+        """A rough search settles the clear votes, and the others are searched for properly."""
+        check_is_fitted(self)
+        queries, k = self._queries(X), _count(self.n_neighbors)
+        if self.exact or self.clear_lead_ is None:
+            return self._vote(self._search(queries, k, self.budget_))
+        votes, rough_leads = self._rough_vote(self._search(queries, k, rough_budget(self.index_)))
+        close = np.flatnonzero(rough_leads <= self.clear_lead_)
+        votes[close] = self._vote(self._search(queries[close], k, self.budget_))
+        return votes
+
     def _vote(self, found: Neighbours) -> np.ndarray:
         neighbours = LabelledNeighbours(found.pages, found.similarities, self.page_classes_)
-        votes = neighbours.shares(found.similarities).astype(np.float64)
+        votes = neighbours.shares(found.similarities)
         votes[found.pages[:, 0] < 0] = self.priors_
-        return votes / np.einsum("nc->n", votes)[:, None]
+        return votes
+
+    def _rough_vote(self, found: Neighbours) -> tuple[np.ndarray, np.ndarray]:
+        """The votes and their leads. A lead counts for less where neighbours are missing."""
+        votes = self._vote(found)
+        return votes, leads(votes) * np.einsum("nk->n", found.pages >= 0, dtype=np.int32) / found.pages.shape[1]
 
     def _others(self, pages: np.ndarray, k: int, budget: Budget | None) -> Neighbours:
         """Training pages' neighbours, themselves aside."""
@@ -110,16 +128,28 @@ class RangeKNN(ClassifierMixin, BaseEstimator):
         kept = (np.take_along_axis(part, order, 1) for part in (found.pages, found.similarities))
         return Neighbours(next(kept), next(kept), found.ranges)
 
-    def _choose_budget(self, k: int) -> Budget | None:
-        pages = np.random.default_rng(0).permutation(len(self.index_.rows))[:SAMPLE_PAGES]
-        return choose_budget(
-            self.index_,
-            lambda budget: self._others(pages, k, budget),
-            lambda found: float(
-                np.mean(self._vote(found).argmax(axis=1) == self.page_classes_.indices[pages])
-            ),
-            _ACCURACY_TOLERANCE,
-        )
+    def _choose_pruning(self, k: int) -> tuple[Budget | None, float | None]:
+        """The budget, and the lead past which a rough vote stands, if most do."""
+        index = self.index_
+        if self.exact or len(index.rows) < EXACT_BELOW:
+            return None, None
+        pages, search = held_out_search(index, self.page_classes_.indices, k)
+        rows = np.arange(len(pages))
+        # Half of an answer's worth is its share of the exact vote, which is far steadier than being right.
+        worth = self._vote(search(None)) / 2
+        worth[rows, self.page_classes_.indices[pages]] += 0.5
+
+        def worths(found: Neighbours) -> np.ndarray:
+            return worth[rows, self._vote(found).argmax(axis=1)]
+
+        budget = choose_budget(index, search, lambda found: float(worths(found).mean()), _BUDGET_TOLERANCE)
+        rough = search(rough_budget(index))
+        rough_leads, losses = self._rough_vote(rough)[1], worths(search(budget)) - worths(rough)
+        for lead in (np.arange(20) / 20).tolist():
+            clear = rough_leads > lead
+            if np.mean(losses * clear) <= _ROUGH_TOLERANCE and clear.mean() > 0.5:
+                return budget, lead
+        return budget, None
 
 
 def _count(neighbours: Any) -> int:

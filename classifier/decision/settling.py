@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pagekin.classifier.compiled import frozen, kernel
 from pagekin.classifier.decision.calibration import Calibration
 
 _FEWEST_PAGES = 2000  # held out; fewer cannot show how far neighbours reach
@@ -26,15 +27,26 @@ class Settling:
         """From held-out pages' log-odds, without their neighbours and with them."""
         if len(alone) < _FEWEST_PAGES or alone.shape[1] < 2:
             return None
-        overturned = _leads(alone) * (alone.argmax(axis=1) != together.argmax(axis=1))
+        overturned = leads(alone) * (alone.argmax(axis=1) != together.argmax(axis=1))
         lead = _SAFETY * float(np.quantile(overturned, 1 - _CHANGED_SHARE, method="higher"))
         return cls(max(lead, _LEAST_LEAD), Calibration.fit(alone, known, targets, False))
 
     def settles(self, logits: np.ndarray, known: np.ndarray) -> np.ndarray:
         """A page with unusually few known terms is never settled: its lead may be only the class prior."""
-        return (_leads(logits) > self.lead) & (known >= self.calibration.usual_likeness)
+        return (leads(logits) > self.lead) & (known >= self.calibration.usual_likeness)
 
 
-def _leads(logits: np.ndarray) -> np.ndarray:
-    ordered = np.sort(logits, axis=1)
-    return ordered[:, -1] - ordered[:, -2]
+def leads(scores: np.ndarray) -> np.ndarray:
+    """How far each row's best score lies over its second."""
+    return _leads(frozen(scores, np.float32))
+
+
+@kernel
+def _leads(scores: np.ndarray) -> np.ndarray:
+    found = np.empty(len(scores), np.float32)
+    for row in range(len(scores)):
+        first = second = np.float32(-1e30)
+        for score in scores[row]:
+            first, second = np.maximum(first, score), np.maximum(second, np.minimum(first, score))
+        found[row] = first - second
+    return found

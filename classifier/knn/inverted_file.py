@@ -17,7 +17,7 @@ _SHORT_TERMS = 24
 class InvertedFile(NamedTuple):
     range_offsets: np.ndarray  # pages are numbered by range
     term_entries: np.ndarray  # offsets into the directory, which has an entry for each term and range
-    entries: np.ndarray  # the term's weight in the range's unit centroid, over the range's 16-bit number
+    entries: np.ndarray  # the term's largest weight in the range, over the range's 16-bit number
     entry_offsets: np.ndarray  # into `postings`
     postings: np.ndarray  # a rounded weight in the high bits, over a page number
     row_offsets: np.ndarray  # each page's whole vector, for rescoring
@@ -128,9 +128,8 @@ def invert(vectors: sparse.csr_array, range_sizes: np.ndarray) -> InvertedFile:
     head_norms = np.sqrt(squares.cumsum(axis=1)[:, :LEVELS].T)
 
     page_ranges = owners(range_sizes).astype(np.uint16)
-    term_entries, entry_ranges, entry_offsets, sums = _list_runs(postings, term_offsets, page_ranges, bits)
-    lengths = np.sqrt(np.bincount(entry_ranges, sums * sums, len(range_sizes))) + 1e-9
-    entries = np.ceil(sums * (65534 / lengths)[entry_ranges]).astype(np.uint32) << 16 | entry_ranges
+    term_entries, entry_ranges, entry_offsets, tops = _list_runs(postings, term_offsets, page_ranges, bits)
+    entries = np.ceil(tops * (65534 / weight_steps(bits))).astype(np.uint32) << 16 | entry_ranges
     usual = np.quantile(head_norms, 0.9, axis=1) if pages else np.zeros(LEVELS)
     directory = term_entries.copy(), entries, entry_offsets.copy()
     arrays = range_offsets, *directory, postings, *rows, levels, head_norms, usual
@@ -176,15 +175,15 @@ def _list_runs(postings: np.ndarray, term_offsets: np.ndarray, page_ranges: np.n
     term_entries = np.empty(len(term_offsets), np.uint32)
     ranges = np.empty(len(postings), np.uint16)
     offsets = np.empty(len(postings) + 1, np.uint32)
-    sums = np.empty(len(postings), np.float32)
+    tops = np.empty(len(postings), np.uint32)
     count = 0
     for term in range(len(term_offsets) - 1):
         term_entries[term], current = count, -1
         for i in range(term_offsets[term], term_offsets[term + 1]):
             own = page_ranges[postings[i] & ((1 << bits) - 1)]
             if own != current:
-                ranges[count], offsets[count], sums[count] = own, i, 0
+                ranges[count], offsets[count], tops[count] = own, i, 0
                 count, current = count + 1, own
-            sums[count - 1] += postings[i] >> bits
+            tops[count - 1] = max(tops[count - 1], postings[i] >> bits)
     term_entries[-1], offsets[count] = count, len(postings)
-    return term_entries, ranges[:count], offsets[: count + 1], sums[:count]
+    return term_entries, ranges[:count], offsets[: count + 1], tops[:count]

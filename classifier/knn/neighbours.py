@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from pagekin.classifier.compiled import frozen, lean
 from pagekin.classifier.features.vectors import unit_length
 from pagekin.classifier.knn.inverted_file import InvertedFile
 from pagekin.classifier.knn.range_index import Neighbours, RangeIndex
@@ -40,17 +41,31 @@ class LabelledNeighbours:
 
     def shares(self, weights: np.ndarray) -> np.ndarray:
         """Each class's share of the neighbours' weights."""
-        places, cells = self.class_entries
-        weights = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-30)
-        sums = np.bincount(cells, weights.ravel()[places], len(self.pages) * self.class_count)
-        return sums.reshape(-1, self.class_count).astype(np.float32)
+        return self._by_class(weights, False)
 
     def nearest(self) -> np.ndarray:
         """The similarity of each class's nearest neighbour, or 0."""
-        places, cells = self.class_entries
-        best = np.zeros(len(self.pages) * self.class_count, np.float32)
-        np.maximum.at(best, cells, self.similarities.ravel()[places])
-        return best.reshape(-1, self.class_count)
+        return self._by_class(self.similarities, True)
+
+    def _by_class(self, weights: np.ndarray, largest: bool) -> np.ndarray:
+        offsets, classes = (frozen(part, np.int32) for part in (self.page_classes.indptr, self.page_classes.indices))
+        scores = np.zeros((len(self.pages), self.class_count), np.float32)
+        _tally(frozen(self.pages, np.int32), frozen(weights, np.float32), offsets, classes, largest, scores)
+        return scores
+
+
+@lean
+def _tally(
+    pages: np.ndarray, weights: np.ndarray, offsets: np.ndarray, classes: np.ndarray, largest: bool, scores: np.ndarray
+) -> None:
+    for row in range(len(pages)):
+        own, scale = scores[row], np.float32(1) / max(weights[row].sum(), np.float32(1e-30))
+        for n in range(pages.shape[1]):
+            page, weight = np.uint32(pages[row, n]), weights[row, n]
+            if pages[row, n] >= 0:
+                for i in range(np.uint32(offsets[page]), np.uint32(offsets[page + np.uint32(1)])):
+                    column = np.uint32(classes[i])
+                    own[column] = max(own[column], weight) if largest else own[column] + weight * scale
 
 
 @dataclass

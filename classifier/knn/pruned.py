@@ -35,12 +35,14 @@ def choose_ranges(
     scratch: Scratch,
     found: Found,
 ) -> None:
-    """Fills in each query's ranges: those whose centroids are nearest to its strongest terms, best first.
+    """Fills in each query's ranges: those in which its strongest terms weigh most, best first.
+
+    A range's score adds up each term's largest weight in it, so none of its pages scores more on those terms.
 
     The caller ensures that the queries have no negative weight and only terms of `inverted`, that `scratch`
     was made for the longest query and has zero sums, and that `found.ranges` is all -1 and has from one
     column to as many as there are ranges. A range that holds none of the terms is never chosen, so some -1
-    may remain. Centroids are rounded to 16 bits, so ranges that are all but equally near may change places.
+    may remain. Weights are rounded to 16 bits, so ranges that score all but alike may change places.
     """
     term_entries, entries, sums = inverted.term_entries, inverted.entries, scratch.sums
     for query in order:
@@ -97,6 +99,36 @@ def search_pruned(
         rescore(inverted, scratch, count, found.similarities[query], found.pages[query])
         for i in range(first, last):
             spread[queries.terms[i]] = 0
+
+
+@lean
+def search_roughly(
+    inverted: InvertedFile,
+    bits: int,
+    queries: Rows,
+    order: np.ndarray,
+    dead: np.ndarray,
+    term_budget: int,
+    weakest: float,
+    pool: int,
+    scratch: Scratch,
+    found: Found,
+) -> None:
+    """As `search_pruned` with a `pool` of at most k, but similarities count only the strongest terms.
+
+    The neighbours are in no order.
+    """
+    step = np.float32(1 / ((1 << 32 - bits) - 1))
+    for query in order:
+        terms = _strongest_terms(inverted, queries, query, term_budget, weakest, scratch)
+        if found.ranges.shape[1]:
+            count = _scan_ranges(inverted, bits, queries, terms, found.ranges[query], dead, pool, scratch)
+        else:
+            count = _scan_all(inverted, bits, queries, terms, dead, pool, scratch)
+        for n in range(np.uint64(count)):
+            similarity = np.int32(scratch.scores[n]).view(np.float32) * step
+            found.similarities[query, n] = np.float32(similarity).view(np.int32)
+            found.pages[query, n] = scratch.items[n]
 
 
 @lean

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from pagekin.classifier.knn.exact import search_exact
 from pagekin.classifier.knn.inverted_file import InvertedFile, invert
-from pagekin.classifier.knn.pruned import Found, choose_ranges, search_pruned
+from pagekin.classifier.knn.pruned import Found, choose_ranges, search_pruned, search_roughly
 from pagekin.classifier.knn.ranges import RANGE_PAGES, split_into_ranges
 from pagekin.classifier.knn.scan import Scratch
 from pagekin.indexer.compiled import Rows
@@ -17,7 +17,7 @@ from pagekin.indexer.compiled import Rows
 class Budget(NamedTuple):
     terms: int  # the strongest of the query
     ranges: int  # 0 searches them all
-    candidates: float  # pages rescored, as a multiple of k
+    candidates: float  # pages rescored, as a multiple of k; 0 leaves them unsorted, with rough similarities
     weakest: float = 0.0  # terms under this share of the query's top weight are dropped
 
 
@@ -94,9 +94,8 @@ class RangeIndex:
             )
             # Like queries in a row share the cache.
             order = order[np.argsort(found.ranges[order, 0], kind="stable")]
-        search_pruned(
-            inverted, inverted.page_bits, rows, order, dead, terms, float(weakest), pool, scratch, found
-        )
+        search = search_pruned if candidates else search_roughly
+        search(inverted, inverted.page_bits, rows, order, dead, terms, float(weakest), pool, scratch, found)
         similarities = found.similarities.view(np.float32)
         if budget is None:
             unsure = (np.diff(queries.indptr) > terms) | (similarities[:, -1] < found.missed) | (ranges > 0)

@@ -7,11 +7,12 @@ from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from pagekin.classifier.knn.budget import EXACT_BELOW, choose_budget
+from pagekin import RangeKNN
+from pagekin.classifier.knn.budget import EXACT_BELOW, choose_budget, held_out_search
 from pagekin.classifier.knn.range_index import Budget, RangeIndex
 
 TERMS = 240
-ROUNDING = 5e-4  # a centroid's weights are stored in 16 bits
+ROUNDING = 5e-4  # a range's weights are stored in 16 bits
 
 
 def topical(rng, rows, topics, length=30):
@@ -44,11 +45,11 @@ QUERY_TERMS, WEAKEST = st.sampled_from([1, 5, 40]), st.sampled_from([0.0, 0.5])
 
 @settings(max_examples=50)
 @given(SEEDS, CLASSES, st.builds(Budget, QUERY_TERMS, st.integers(1, 8), st.just(2), WEAKEST))
-def test_the_ranges_searched_are_those_with_the_nearest_centroids(seed, classes, budget):
+def test_the_ranges_searched_are_those_in_which_the_terms_weigh_most(seed, classes, budget):
     index, pages, ranges, queries = indexed(seed, classes)
-    centroids = normalize([pages[rows].sum(axis=0) for rows in ranges])
+    largest = np.array([pages[rows].max(axis=0) for rows in ranges])
     for query, chosen in zip(queries, index.search(sparse.csr_array(queries), 3, budget).ranges, strict=True):
-        nearness = centroids @ strongest(query, budget)
+        nearness = largest @ strongest(query, budget)
         assert (
             len(set(chosen[chosen >= 0])) == (chosen >= 0).sum() == min(budget.ranges, (nearness > 0).sum())
         )
@@ -100,3 +101,33 @@ def test_a_budget_is_chosen_only_if_it_keeps_the_accuracy():
     loose, strict = chosen(1.0), chosen(0.1)
     assert agreement(index.search(queries, 5, loose)) < 0.9 <= agreement(index.search(queries, 5, strict))
     assert strict is not None
+
+
+@settings(max_examples=30)
+@given(SEEDS, CLASSES, st.builds(Budget, QUERY_TERMS, st.integers(0, 8), st.just(0), WEAKEST))
+def test_a_rough_search_finds_the_same_candidates_and_scores_them_by_the_strongest_terms(seed, classes, budget):
+    index, pages, _, queries = indexed(seed, classes)
+    rough, rescored = (index.search(sparse.csr_array(queries), 4, budget._replace(candidates=n)) for n in (0, 1))
+    assert np.array_equal(np.sort(rough.pages), np.sort(rescored.pages))
+    for query, neighbours, similarities in zip(queries, rough.pages, rough.similarities, strict=True):
+        partial = np.where(neighbours >= 0, (pages @ strongest(query, budget))[neighbours], 0)
+        assert similarities == pytest.approx(partial, abs=1e-4)
+
+
+def test_held_out_pages_are_searched_for_among_the_others():
+    index, pages, _, _ = indexed(0, 3)
+    held, search = held_out_search(index, np.zeros(len(pages), int), 3)
+    found = search(None)
+    assert len(set(held)) == len(pages) and (found.pages != held[:, None]).all()
+    true = np.einsum("nt,nkt->nk", pages[held], pages[found.pages]) * (found.pages >= 0)
+    assert found.similarities == pytest.approx(true, abs=1e-5)
+
+
+def test_range_knn_searches_again_for_close_votes_and_so_keeps_its_answers():
+    rng = np.random.default_rng(0)
+    (pages, labels), (queries, _) = topical(rng, EXACT_BELOW, 6, 60), topical(rng, 1000, 6, 60)
+    model, exact = RangeKNN().fit(pages, labels), RangeKNN(exact=True).fit(pages, labels).predict(queries)
+    answers = model.predict(queries)
+    assert model.clear_lead_ is not None and np.array_equal(answers, model.predict_proba(queries).argmax(axis=1))
+    model.clear_lead_ = -1  # every rough vote stands
+    assert np.mean(answers != exact) < 0.01 < np.mean(model.predict(queries) != exact)
