@@ -119,7 +119,9 @@ class RangeKNN(ClassifierMixin, BaseEstimator):
     def _rough_vote(self, found: Neighbours) -> tuple[np.ndarray, np.ndarray]:
         """The votes and their leads. A lead counts for less where neighbours are missing."""
         votes = self._vote(found)
-        return votes, leads(votes) * np.einsum("nk->n", found.pages >= 0, dtype=np.int32) / found.pages.shape[1]
+        return votes, leads(votes) * np.einsum("nk->n", found.pages >= 0, dtype=np.int32) / found.pages.shape[
+            1
+        ]
 
     def _others(self, pages: np.ndarray, k: int, budget: Budget | None) -> Neighbours:
         """Training pages' neighbours, themselves aside."""

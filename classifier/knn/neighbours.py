@@ -48,7 +48,9 @@ class LabelledNeighbours:
         return self._by_class(self.similarities, True)
 
     def _by_class(self, weights: np.ndarray, largest: bool) -> np.ndarray:
-        offsets, classes = (frozen(part, np.int32) for part in (self.page_classes.indptr, self.page_classes.indices))
+        offsets, classes = (
+            frozen(part, np.int32) for part in (self.page_classes.indptr, self.page_classes.indices)
+        )
         scores = np.zeros((len(self.pages), self.class_count), np.float32)
         _tally(frozen(self.pages, np.int32), frozen(weights, np.float32), offsets, classes, largest, scores)
         return scores
@@ -56,7 +58,12 @@ class LabelledNeighbours:
 
 @lean
 def _tally(
-    pages: np.ndarray, weights: np.ndarray, offsets: np.ndarray, classes: np.ndarray, largest: bool, scores: np.ndarray
+    pages: np.ndarray,
+    weights: np.ndarray,
+    offsets: np.ndarray,
+    classes: np.ndarray,
+    largest: bool,
+    scores: np.ndarray,
 ) -> None:
     for row in range(len(pages)):
         own, scale = scores[row], np.float32(1) / max(weights[row].sum(), np.float32(1e-30))

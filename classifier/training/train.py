@@ -31,6 +31,7 @@ TEACHING_STEPS = 5  # the folds again
 _RULED_OUT = np.float32(-30)  # log-odds
 _SHIFTS = (0.0, 0.25, 0.5, 0.75, 1.0)
 _RECALL_WORTH = 0.13  # in accuracy, of the classes' mean log recall, in which a swamped class counts most
+_CHANGE_COST = 0.1  # in right answers, of each that a lift changes: many changes with no net gain are chance
 
 
 @dataclass
@@ -142,11 +143,13 @@ def _nothing_held_out(fit: Fit, examples: Examples, settings: Settings) -> HeldO
 def _lift_small_classes(logits: np.ndarray, targets: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Biases that undo a share of the classes' sizes: as much as gains in recall for its cost in accuracy."""
     lifts = -np.log(sizes / sizes.mean())
-    present = targets.any(axis=0)
+    present, unlifted = targets.any(axis=0), logits.argmax(axis=1)
 
     def worth(shift: float) -> float:
-        hits = targets & ((logits + shift * lifts).argmax(axis=1)[:, None] == np.arange(len(sizes)))
-        recalls = hits.sum(axis=0)[present] / targets.sum(axis=0)[present]
-        return hits.sum() / len(targets) + _RECALL_WORTH * np.log(recalls + 0.05).mean()
+        answers = (logits + shift * lifts).argmax(axis=1)
+        hits = np.bincount(answers, targets[np.arange(len(targets)), answers], len(sizes))
+        recalls = hits[present] / targets.sum(axis=0)[present]
+        gain = hits.sum() / len(targets) + _RECALL_WORTH * np.log(recalls + 0.05).mean()
+        return gain - _CHANGE_COST * np.mean(answers != unlifted)
 
     return max(reversed(_SHIFTS), key=worth) * lifts

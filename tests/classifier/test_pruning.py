@@ -105,9 +105,13 @@ def test_a_budget_is_chosen_only_if_it_keeps_the_accuracy():
 
 @settings(max_examples=30)
 @given(SEEDS, CLASSES, st.builds(Budget, QUERY_TERMS, st.integers(0, 8), st.just(0), WEAKEST))
-def test_a_rough_search_finds_the_same_candidates_and_scores_them_by_the_strongest_terms(seed, classes, budget):
+def test_a_rough_search_finds_the_same_candidates_and_scores_them_by_the_strongest_terms(
+    seed, classes, budget
+):
     index, pages, _, queries = indexed(seed, classes)
-    rough, rescored = (index.search(sparse.csr_array(queries), 4, budget._replace(candidates=n)) for n in (0, 1))
+    rough, rescored = (
+        index.search(sparse.csr_array(queries), 4, budget._replace(candidates=n)) for n in (0, 1)
+    )
     assert np.array_equal(np.sort(rough.pages), np.sort(rescored.pages))
     for query, neighbours, similarities in zip(queries, rough.pages, rough.similarities, strict=True):
         partial = np.where(neighbours >= 0, (pages @ strongest(query, budget))[neighbours], 0)
@@ -125,9 +129,11 @@ def test_held_out_pages_are_searched_for_among_the_others():
 
 def test_range_knn_searches_again_for_close_votes_and_so_keeps_its_answers():
     rng = np.random.default_rng(0)
-    (pages, labels), (queries, _) = topical(rng, EXACT_BELOW, 6, 60), topical(rng, 1000, 6, 60)
+    (pages, labels), (queries, _) = topical(rng, 4000, 6, 40), topical(rng, 1000, 6, 40)
     model, exact = RangeKNN().fit(pages, labels), RangeKNN(exact=True).fit(pages, labels).predict(queries)
     answers = model.predict(queries)
-    assert model.clear_lead_ is not None and np.array_equal(answers, model.predict_proba(queries).argmax(axis=1))
+    assert model.clear_lead_ is not None and np.array_equal(
+        answers, model.predict_proba(queries).argmax(axis=1)
+    )
     model.clear_lead_ = -1  # every rough vote stands
     assert np.mean(answers != exact) < 0.01 < np.mean(model.predict(queries) != exact)
