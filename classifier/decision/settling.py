@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pagekin.classifier.compiled import frozen, kernel
 from pagekin.classifier.decision.calibration import Calibration
+from pagekin.indexer.compiled import frozen, kernel
 
 _FEWEST_PAGES = 2000  # held out; fewer cannot show how far neighbours reach
 _CHANGED_SHARE = 0.0002  # of held-out pages: those with a wider lead that neighbours may have overturned

@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.compiled import frozen, lean
 from pagekin.classifier.features.vectors import unit_length
 from pagekin.classifier.knn.inverted_file import InvertedFile
 from pagekin.classifier.knn.range_index import Neighbours, RangeIndex
 from pagekin.indexer.arrayfile import prefixed, within
+from pagekin.indexer.compiled import frozen, lean
 from pagekin.indexer.ragged import owners, spans
 
 
