@@ -43,11 +43,12 @@ def add(
 
     def read() -> Iterator[Record | Skip]:
         nonlocal all_read
-        yield from items if replace else without_clashes(items)
+        yield from items
         all_read = True
 
     def records_to_prepare() -> Iterator[list[Record]]:
-        for block in in_blocks(read(), record_size):
+        blocks = in_blocks(read(), record_size)
+        for block in blocks if replace else without_clashes(blocks):
             records = [item for item in block if isinstance(item, Record)]
             for item in block:
                 if isinstance(item, Skip):

@@ -38,13 +38,13 @@ class Ingest:
         catalog = self.store.catalog
         for skip in block.skips:
             self.result.skip(skip)
-        with self.store.index_writer(self.job) as writer, catalog.db.large_cache():
+        with self.store.index_writer(self.job) as writer:
             if writer.analysis != block.analysis:
                 raise BusyError("The collection was rebuilt with other settings. Run the command again.")
             stored = catalog.pages.stored(arrival.packed.id for arrival in block.arrivals)
             complete(block, stored, catalog)
             held = self._screened(block, stored, screen) if screen else set()
-            with catalog.db.write():
+            with catalog.db.large_cache(), catalog.db.write():
                 keys, versions, replaced = self._write_pages(block.arrivals, stored, held)
                 kept = [(k, a) for k, a in zip(keys.tolist(), block.arrivals, strict=True) if k]
                 self._write_labels(kept)

@@ -18,7 +18,7 @@ from pagekin.indexer.copies import Bands, near_copies
 from pagekin.indexer.index.merging import is_full
 from pagekin.indexer.index.segment import REBUILD, Segment
 
-_TABLE_SEGMENTS = (36, 6)  # the larger bounds the memory that sorting one takes
+_TABLE_SEGMENTS = (24, 6)  # the larger bounds the memory that sorting one takes
 
 
 class Table(NamedTuple):

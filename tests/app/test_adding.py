@@ -10,7 +10,7 @@ import pytest
 from pagekin import Collection, PagekinError
 from pagekin.ingest.remove import LabelledPagesError
 from pagekin.parallel import workers
-from support.topics import pagekin, pagekin_json, topic_pages, write_jsonl
+from support.topics import pagekin, pagekin_json, topic_pages, trained, write_jsonl
 
 
 def tally(result):
@@ -144,3 +144,57 @@ def test_a_script_with_no_main_guard_uses_workers_and_ends(tmp_path):
     )
     done = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True, timeout=120)
     assert done.stdout == "9000\n", done.stderr
+
+
+def test_blocks_that_are_stored_together_give_what_single_blocks_give(tmp_path, monkeypatch):
+    """Later records repeat, replace and amend earlier ones, within a group of blocks and across groups."""
+    records = [
+        {"url": f"http://e.com/{n % 23}", "title": f"t{n % 29}", "label": "ab"[n % 2]} for n in range(70)
+    ]
+    records[5:9] = [{"url": f"http://e.com/{n}", "text": f"body{n}"} for n in (1, 20, 20, 22)]
+    records[12:14] = [{"html": b"%PDF-1.4\0\0\0"}] * 2
+    monkeypatch.setattr(workers, "BLOCK_PAGES", 2)
+    states, commits = [], []
+    for share in (1000, 2):
+        monkeypatch.setattr("pagekin.ingest.add._GROUP_SHARE", share)
+        pages = Collection(tmp_path / str(share))
+        result, hits = pages.add(records, jobs=1), pages.search("body20 OR t3 OR t11", limit=50).hits
+        states.append((tally(result), sorted((hit.id, hit.title, hit.labels) for hit in hits)))
+        commits.append(pages.store.snapshot().generation)
+        assert pages.check().ok and hits
+    assert states[0] == states[1] and commits[1] < commits[0] / 2
+
+
+def test_a_row_clashes_with_one_of_any_earlier_block(tmp_path, monkeypatch):
+    monkeypatch.setattr(workers, "BLOCK_PAGES", 3)
+    rows = [{"id": n, "text": f"text {n}", "label": "a"} for n in range(20)]
+    changes = [{"text": "other"}, {"label": "b"}, {}]
+    source = write_jsonl(tmp_path / "a.jsonl", rows + [row | changes[row["id"] % 3] for row in rows])
+    result = Collection(tmp_path / "c").add(source, jobs=1)
+    assert tally(result) == (20, 0, 6, 14)
+    assert ["other labels" in skip.reason for skip in result.skips] == [False, True] * 7
+
+
+def test_only_a_change_to_a_labelled_page_makes_the_predictor_anew(tmp_path):
+    from pagekin.models.predicting import load_predictor
+
+    pages = trained(tmp_path / "c", topic_pages({"a": 5, "b": 5}))
+    before = load_predictor(pages.store)
+    for text in ("a new page", "its second text"):
+        pages.add({"id": "new", "text": text})
+        assert load_predictor(pages.store) is before and pages.page("new").confidence is not None
+    pages.add({"id": "p0", "text": "another text for a labelled page"}, replace=True)
+    assert load_predictor(pages.store) is not before
+
+
+def test_a_url_is_found_by_any_spelling_and_an_unknown_one_reads_no_others(tmp_path):
+    pages = Collection(tmp_path / "c")
+    pages.add([{"id": n, "url": f"https://www.e.com/新闻/{n}/", "text": "x"} for n in range(300)], jobs=1)
+    pages.add({"id": 7, "url": "https://e.com/moved", "text": "x"}, replace=True)
+    catalog, steps = pages.store.catalog, []
+    catalog.db.connection.set_progress_handler(lambda: steps.append(1), 1)
+    found = catalog.pages.find(
+        ["e.com/新闻/5", "http://E.com/%E6%96%B0%E9%97%BB/6#top", "e.com/新闻/7", "nothing"]
+    )
+    assert list(found.values()) == [[6], [7]] and len(steps) < 300
+    assert pages.page("www.e.com/moved/").id == "7"
