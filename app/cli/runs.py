@@ -33,6 +33,9 @@ def reclassify(
     json: o.Json = False,
 ) -> None:
     """Classify the stored pages that have no given label, as a run that can be rolled back."""
+    from pagekin.parallel.memory import keep_freed_memory
+
+    keep_freed_memory()
     with progress("Reclassifying") as report:
         run = (
             o.collection(coll, progress=report)

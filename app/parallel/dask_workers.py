@@ -20,6 +20,8 @@ from pagekin.parallel.ahead import in_groups
 from pagekin.parallel.memory import keep_freed_memory
 from pagekin.version import __version__
 
+Packed = list[np.ndarray]  # a pickle, and the bytes of each array in it
+
 CONNECT_SECONDS = 5
 WORKER_SECONDS = 30  # how long a cluster may be without any worker
 _SETTINGS = {
@@ -34,7 +36,7 @@ def map_on_cluster(
     with _connected(address) as client:
         threads = _check_workers(client, address)
         # Scattered data dies with its workers. As a task, the scheduler can make it again.
-        shared, numbers = client.submit(pickle.loads, _packed(task), pure=False), count()
+        shared, numbers = client.submit(_unpacked, _packed(task), pure=False), count()
 
         def submit(block: Any) -> Any:
             # Left alone, Dask would pile the blocks on the one worker that has the model already.
@@ -54,26 +56,34 @@ def map_on_cluster(
             yield _result(client, address, pending.popleft()[0])
 
 
-def _packed(value: Any) -> np.ndarray:
-    """Dask passes an array on without copying it, and without searching every record for futures."""
-    return np.frombuffer(pickle.dumps(value, pickle.HIGHEST_PROTOCOL), np.uint8)
+def _packed(value: Any) -> Packed:
+    """Dask passes arrays on without copying them, and without searching every record for futures."""
+    buffers: list[pickle.PickleBuffer] = []
+    rest = pickle.dumps(value, pickle.HIGHEST_PROTOCOL, buffer_callback=buffers.append)
+    return [np.frombuffer(part, np.uint8) for part in (memoryview(rest), *(own.raw() for own in buffers))]
 
 
-def _work(version: str, task: Callable, block: np.ndarray) -> bytes:
+def _unpacked(parts: Packed) -> Any:
+    """Parts arrive end to end, and the kernels need arrays that are aligned."""
+    aligned = [part.copy() if part.ctypes.data % 8 else part for part in parts[1:]]
+    return pickle.loads(parts[0].data, buffers=aligned)
+
+
+def _work(version: str, task: Callable, block: Packed) -> Packed:
     _check_version("A worker that joined", __version__, version)
     keep_freed_memory()
-    return pickle.dumps(task(pickle.loads(block.data)))
+    return _packed(task(_unpacked(block)))
 
 
-def _join(version: str, join: Callable, *results: bytes) -> bytes:
+def _join(version: str, join: Callable, *results: Packed) -> Packed:
     _check_version("A worker that joined", __version__, version)
-    return pickle.dumps(join(list(map(pickle.loads, results))))
+    return _packed(join(list(map(_unpacked, results))))
 
 
 def _result(client: Any, address: str, job: Any) -> Any:
     while True:
         try:
-            return pickle.loads(job.result(timeout=2))
+            return _unpacked(job.result(timeout=2))
         except TimeoutError:
             _wait_for_workers(client, address)
 

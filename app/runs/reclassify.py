@@ -74,6 +74,8 @@ class Selection:
 
 def _without(snapshot: Snapshot, rows: np.ndarray, predictions: np.ndarray) -> np.ndarray:
     """The rows that none of these predictions counts for."""
+    if not len(predictions):
+        return rows
     return rows[places_of(predictions, snapshot.keys[rows], snapshot.column("versions")[rows]) < 0]
 
 
@@ -176,7 +178,7 @@ class _Job:
         own = predictions.read(run, inherited=False)
         report = self._report(run, own, catalog.categories.label_sets())
         report.resumed = len(self.rows) - len(rows)
-        catalog.runs.finish(run, own, self.last_block, report)
+        catalog.runs.finish(run, self.before, own, self.last_block, report)
         report.created = catalog.runs.get(run).created
         return report
 

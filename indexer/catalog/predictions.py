@@ -81,16 +81,18 @@ class Predictions:
 
     def read(self, run: int | None, inherited: bool = True, after: int = 0) -> np.ndarray:
         """Each page's newest prediction in a run, or else in its ancestors, by ascending page key."""
-        blocks: list[bytes] = []
+        blocks, cut_short = bytearray(), False
         seen = {run}
         with self.db.read():
             while row := self.db.execute("SELECT parent, whole FROM runs WHERE key = ?", run).fetchone():
                 sql = "SELECT data FROM predictions WHERE run = ? AND key > ? ORDER BY key DESC"
-                blocks += [data for (data,) in self.db.execute(sql, run, after)]
+                for (data,) in self.db.execute(sql, run, after):
+                    blocks += data
+                    cut_short |= len(data) % PREDICTION.itemsize > 0
                 run = row[0] if inherited and not row[1] and row[0] not in seen else None
                 seen.add(run)
-        if any(len(data) % PREDICTION.itemsize for data in blocks):
+        if cut_short:
             raise self.db.damaged("a block of predictions is cut short")
-        found = np.frombuffer(b"".join(blocks), PREDICTION)
+        found = np.frombuffer(blocks, PREDICTION)
         order = np.argsort(found["page"], kind="stable")
         return found.take(order[run_offsets(found["page"][order])[:-1]])

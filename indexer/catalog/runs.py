@@ -59,27 +59,28 @@ class Runs:
                 packed,
             )
 
-    def finish(self, run: int, own: np.ndarray, last_block: int, report: Any) -> None:
-        """Makes a run current. What a crawl has predicted since `last_block` comes along, if it is newer."""
+    def finish(self, run: int, before: np.ndarray, own: np.ndarray, last_block: int, report: Any) -> None:
+        """Makes a run current. What a crawl has predicted since `last_block` comes along, if it is newer.
+
+        `before` has the predictions that were current at that block.
+        """
+        whole = self.db.value("SELECT whole FROM runs WHERE key = ?", run)
+        changed = _changed(before, own) if whole else own["page"][_kept_places(before, own) < 0]
         with self.db.write():
             parent = self.predictions.current_run
             late = self.predictions.read(parent, inherited=False, after=last_block)
-            own_versions = np.r_[own["version"], 0][locate(own["page"], late["page"])]
+            own_versions = np.r_[own["version"], 0][locate(own["page"], late["page"])] if len(late) else 0
             self.predictions.append(run, late[late["version"] > own_versions])
             sql = "UPDATE runs SET finished = 1, parent = ?, report = ? WHERE key = ?"
             self.db.execute(sql, parent, orjson.dumps(report), run)
-            self.use(run)
+            ChangeLog(self.db).note_run(np.r_[changed, late["page"]])
+            self.scheme.set("run", run)
 
     def use(self, run: int | None) -> None:
-        """Makes a run the current one. Call it inside a write."""
-        before, after = map(self.predictions.read, (self.predictions.current_run, run))
-        places = places_of(before, after["page"], after["version"])
-        same = places >= 0
-        for field in ("label_set", "confidence"):
-            same &= np.r_[before[field], 0].take(places) == after[field]
-        lost = np.ones(len(before), bool)
-        lost[places[same]] = False
-        ChangeLog(self.db).note_run(np.r_[before["page"][lost], after["page"][~same]])
+        """Makes a finished run the current one. Call it inside a write."""
+        ChangeLog(self.db).note_run(
+            _changed(*map(self.predictions.read, (self.predictions.current_run, run)))
+        )
         self.scheme.set("run", run)
 
     def prune(self) -> None:
@@ -100,3 +101,18 @@ class Runs:
                 "DELETE FROM runs WHERE scheme = ?1 AND key NOT IN (SELECT value FROM json_each(?2))",
                 as_list(kept),
             )
+
+
+def _kept_places(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """For each prediction in `after`, its place in `before` if it is the same there, or else -1."""
+    places = places_of(before, after["page"], after["version"])
+    for field in ("label_set", "confidence"):
+        places[np.append(before[field], np.zeros(1, before[field].dtype)).take(places) != after[field]] = -1
+    return places
+
+
+def _changed(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """The pages whose prediction comes, goes or differs. One may be named twice."""
+    places, lost = _kept_places(before, after), np.ones(len(before) + 1, bool)
+    lost[places] = False
+    return np.r_[before["page"][lost[:-1]], after["page"][places < 0]]
