@@ -33,6 +33,7 @@ from pagekin.indexer.search.symbols import count_symbol
 
 BARE_MATCH = np.float32(1e-20)  # for a match that should not affect the ranking
 _MIN_BOOST, _MAX_BOOST = 1e-8, 1e8  # nested boosts stay within what a float32 holds
+_LEAVES = Term, Phrase
 _WORTH_REMEMBERING = 100  # pages read for a symbol
 
 
@@ -84,17 +85,16 @@ class Evaluation:
     def _take_apart(
         self, clause: Clause, boost: float, leaves: list[tuple[Term | Phrase, float]], others: list[Node]
     ) -> None:
-        match clause:
-            case Term() | Phrase():
-                leaves.append((clause, boost))
-            case Boost():
-                boost = min(max(boost * clause.factor, _MIN_BOOST), _MAX_BOOST)
-                self._take_apart(clause.part, boost, leaves, others)
-            case Or():
-                for part in clause.parts:
-                    self._take_apart(part, boost, leaves, others)
-            case _:
-                others.append(self.node(clause, boost))
+        for part in clause.parts if isinstance(clause, Or) else (clause,):
+            own = boost
+            while isinstance(part, Boost):
+                own, part = min(max(own * part.factor, _MIN_BOOST), _MAX_BOOST), part.part
+            if isinstance(part, _LEAVES):
+                leaves.append((part, own))
+            elif isinstance(part, Or):
+                self._take_apart(part, own, leaves, others)
+            else:
+                others.append(self.node(part, own))
 
     def _symbol(self, symbol: Symbol, boost: float) -> Node:
         """Reads the pages that hold the bare word, which is slow enough to be worth remembering."""

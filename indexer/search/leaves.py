@@ -14,6 +14,7 @@ from pagekin.indexer.search.summing import PHRASE, SUBSTRING, TERM, add_up, phra
 
 NO_ROWS, NO_SCORES = np.empty(0, np.int64), np.empty(0, np.float32)
 _NO_POSITIONS = read_only(np.empty(0, np.uint32))
+_PHRASE_FIELDS = Field.TEXT, Field.TITLE
 _NO_PHRASES = NO_ROWS, NO_SCORES, NO_ROWS
 
 
@@ -24,36 +25,37 @@ class Leaves:
         self, scorer: Scorer, boosted: Sequence[tuple[Term | Phrase, float]], spend: Callable[[int], None]
     ) -> None:
         self._scorer, self._gathered = scorer, _NO_POSITIONS
-        leaves, boosts, prefixes = [], [], []
+        leaves: list[tuple[int, int, int, int]] = []
         probes: list[Probe] = []
+        boosts, phrases = [], []
         for clause, boost in boosted:
             first = len(probes)
             if isinstance(clause, Term):
-                kind, field = TERM, clause.field
-                if not scorer.has_field(field):
+                if not scorer.has_field(clause.field):
                     continue
-                probes.append(one_key(COUNTED, term_key(clause.text, field)))
+                probes.append(one_key(COUNTED, term_key(clause.text, clause.field)))
+                leaves.append((TERM, int(clause.field), first, first + 1))
             else:
-                kind = SUBSTRING if isinstance(clause, Substring) else PHRASE
-                scorer.has_field(field := Field.TITLE if clause.in_title else Field.TEXT)
+                scorer.has_field(field := _PHRASE_FIELDS[clause.in_title])
                 probes += probes_of(clause)
-                if probes[-1][0] == GATHERED:
-                    prefixes.append((len(probes) - 1, clause.pieces[-1]))
-            leaves.append((kind, field.value, first, len(probes)))
+                leaves.append(
+                    (SUBSTRING if isinstance(clause, Substring) else PHRASE, int(field), first, len(probes))
+                )
+                phrases.append((clause, leaves[-1]))
             boosts.append(boost)
-        self._has_phrases = any(leaf[0] == PHRASE for leaf in leaves)
         self._runs, sizes = look_up(scorer.arrays, probes)
-        for number, prefix in prefixes:
-            sizes[number] = self._gather(number, prefix, spend)
-        self.size = self._phrase_size = 0
-        for kind, _, first, end in leaves:
-            self.size += (least := min(sizes[first:end]))
-            if kind != TERM and least:
-                self._phrase_size += least * (kind == PHRASE)
-                # The places of a single key can be searched, and the others must be read.
-                unsorted = sum(sizes[n] for n in range(first, end) if probes[n][2] != probes[n][1] + 1)
-                spend(max(least, unsorted))
-        self._leaves, self._boosts, self._steps = np.array(leaves), np.array(boosts), sum(sizes)
+        self._leaves, self._boosts = leaves, boosts
+        self._phrase_size, self._phrase_steps, self.size = 0, 0, sum(sizes)
+        for phrase, (kind, _, first, end) in phrases:
+            own = sizes[first:end]
+            self.size -= sum(own)
+            if probes[end - 1][0] == GATHERED:
+                own[-1] = self._gather(end - 1, phrase.pieces[-1], spend)
+            self.size += (least := min(own))
+            spend(max(least, _must_be_read(probes[first:end], own)) if least and len(own) > 1 else least)
+            if kind == PHRASE:
+                self._phrase_size += least
+                self._phrase_steps += sum(own) + 1
 
     def matches(self) -> Scored:
         return Scored(*self._add_up(NO_ROWS)) if self.size else Scored(NO_ROWS, NO_SCORES)
@@ -62,23 +64,19 @@ class Leaves:
         return self._add_up(rows)[1] if self.size and len(rows) else np.zeros(len(rows), np.float32)
 
     def _add_up(self, among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        scorer, leaves, runs, gathered, steps = (
-            self._scorer,
-            self._leaves,
-            self._runs,
-            self._gathered,
-            self._steps,
-        )
+        scorer, leaves, runs, gathered = self._scorer, np.array(self._leaves), self._runs, self._gathered
         phrases = _NO_PHRASES
-        if self._has_phrases:
-            phrases = phrase_postings(steps, scorer.arrays, leaves, runs, gathered, self._phrase_size)
+        if self._phrase_steps:
+            phrases = phrase_postings(
+                self._phrase_steps, scorer.arrays, leaves, runs, gathered, self._phrase_size
+            )
         most = min(self.size, scorer.size)
         return add_up(
             self.size + (len(among) or most),
             scorer.arrays,
             scorer.norms,
             leaves,
-            self._boosts,
+            np.array(self._boosts),
             runs,
             gathered,
             phrases,
@@ -96,3 +94,8 @@ class Leaves:
         self._runs[:, probe, END] = len(self._gathered) + offsets[1:]
         self._gathered = read_only(np.concatenate([self._gathered, *found]))
         return int(offsets[-1])
+
+
+def _must_be_read(probes: Sequence[Probe], sizes: Sequence[int]) -> int:
+    """The places of a single key can be searched, since they are ascending. The others cannot."""
+    return sum(size for (_, low, high, _), size in zip(probes, sizes, strict=True) if high != low + 1)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pagekin.indexer.analysis.words import Words
-from pagekin.indexer.ragged import union
+from pagekin.indexer.ragged import locate, union
 from pagekin.indexer.search.anchors import Anchors
 from pagekin.indexer.search.clauses import Or, sought
 from pagekin.indexer.search.evaluation import Evaluation
@@ -67,11 +67,13 @@ class Matcher:
     def _with_partial_matches(self, query: Query, full: np.ndarray, evidence: Evidence) -> Matches:
         partial = self._evaluation.matches(partial_match(query, evidence))
         if query.is_question and len(full):
-            partial.scores[np.isin(partial.rows, full)] *= FULL_MATCH_BOOST
+            places = locate(partial.rows, full)
+            partial.scores[places[places >= 0]] *= FULL_MATCH_BOOST
         if query.match_any:
             rows = partial.rows
         else:
-            rows = union([self._best(partial), full]) if self._makes_sense(query, evidence) else full
+            is_useful = len(partial.rows) and self._makes_sense(query, evidence)
+            rows = union([self._best(partial), full]) if is_useful else full
         is_partial = np.ones(len(rows), bool)
         is_partial[rows.searchsorted(full)] = False
         found = self._reranked(Matches(query, rows, partial.at(rows), is_partial), evidence)
@@ -83,7 +85,9 @@ class Matcher:
         return found
 
     def _best(self, partial: Scored) -> np.ndarray:
-        rows, scores = partial.kept(partial.scores > float(partial.scores.max(initial=0)) * WEAKEST_SHARE)
+        rows, scores = partial.kept(
+            partial.scores > partial.scores.item(partial.scores.argmax()) * WEAKEST_SHARE
+        )
         most = max(min(int(self._scorer.size * MOST_PARTIAL_SHARE), MOST_PARTIAL), ENOUGH)
         return rows if len(rows) <= most else rows.take(rank(rows, scores, most).places)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import cached_property
 
+from pagekin.indexer.analysis.terms import Field
 from pagekin.indexer.analysis.words import LATIN_WORD
 from pagekin.indexer.search.clauses import (
     EVERYTHING,
@@ -14,7 +15,6 @@ from pagekin.indexer.search.clauses import (
     Phrase,
     Term,
     Unscored,
-    boosted,
     sought,
 )
 from pagekin.indexer.search.query import WEIGHTS, Query
@@ -45,6 +45,10 @@ class Evidence:
         return dict(zip(pairs, self._scorer.pair_frequencies(pairs), strict=True))
 
     @property
+    def fields(self) -> list[Field]:
+        return [field for field in WEIGHTS if self._scorer.has_field(field)]
+
+    @property
     def rare_pairs(self) -> list[str]:
         most = max(self._scorer.size * RARE_PAIR_SHARE, RARE_PAIR_FLOOR)
         return [pair for pair, size in self.pairs.items() if 0 < size <= most]
@@ -53,17 +57,12 @@ class Evidence:
 def partial_match(query: Query, evidence: Evidence) -> Clause:
     """Rare pairs score as words do. They find a name however it was segmented, and words in a row."""
     words = query.distinct_words
-    clause: Clause = Or(
-        (
-            *(other for word in words for other in (word.symbol, *word.alternatives) if other),
-            *(
-                boosted(Term(field, term), weight)
-                for field, weight in WEIGHTS.items()
-                for term in evidence.terms
-            ),
-            Boost(Or(tuple(Phrase((pair,)) for pair in evidence.rare_pairs)), PAIR_WEIGHT),
-        )
-    )
+    parts: list[Clause] = [other for word in words for other in (word.symbol, *word.alternatives) if other]
+    parts += [
+        Boost(Or(tuple(Term(field, t) for t in evidence.terms)), WEIGHTS[field]) for field in evidence.fields
+    ]
+    parts.append(Boost(Or(tuple(Phrase((pair,)) for pair in evidence.rare_pairs)), PAIR_WEIGHT))
+    clause: Clause = Or(tuple(parts))
     if query.match_any:
         clause = Maybe(Unscored(Or(tuple(word.clause(WEIGHTS) for word in words))), clause)
     # A phrase that is found makes a partial match by itself, but a filter does not.
