@@ -7,10 +7,11 @@ from pagekin.indexer.analysis.terms import Field
 
 @dataclass(frozen=True)
 class Term:
-    """A Chinese word or a stem in one field."""
+    """A Chinese word or a stem in one field. `also` has further fields to seek it in, with weights."""
 
     field: Field
     text: str
+    also: tuple[tuple[Field, float], ...] = ()
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ means no match. So the rarest part of an AND names the candidates, and the other
 """
 
 from collections.abc import Callable
+from functools import partial
 from operator import attrgetter
 from typing import Protocol
 
@@ -38,7 +39,7 @@ _WORTH_REMEMBERING = 100  # pages read for a symbol
 
 
 class Node(Protocol):
-    size: int  # the most rows that it can match
+    size: int  # about how many rows it matches
 
     def matches(self) -> Scored: ...
 
@@ -68,9 +69,9 @@ class Evaluation:
             case And(()):
                 return _Test(self.scorer.size, lambda rows: np.ones(len(rows), bool))
             case And(parts):
-                return _All([self.node(part, boost) for part in parts])
+                return _All(self._parts(parts, boost))
             case Maybe(part, bonus):
-                return _WithBonus(self.node(part, boost), lambda: self.node(bonus, boost))
+                return _WithBonus(self.node(part, boost), _Deferred(0, partial(self.node, bonus, boost)))
             case Not(Not(part)):
                 return self.node(part, boost)
             case Not(part):
@@ -81,6 +82,15 @@ class Evaluation:
             case Symbol():
                 return self._symbol(clause, boost)
         return _Test(self.scorer.size, lambda rows: self._filtered(clause, rows))
+
+    def _parts(self, parts: tuple[Clause, ...], boost: float) -> list[Node]:
+        """Of many words, the rarest one or two mostly leave no rows for the others to check."""
+        terms = {n: term for n, part in enumerate(parts) if len(parts) > 2 and (term := _first_term(part))}
+        sizes = dict(zip(terms, self.scorer.frequencies(terms.values()), strict=True))
+        return [
+            _Deferred(sizes[n], partial(self.node, part, boost)) if n in sizes else self.node(part, boost)
+            for n, part in enumerate(parts)
+        ]
 
     def _take_apart(
         self, clause: Clause, boost: float, leaves: list[tuple[Term | Phrase, float]], others: list[Node]
@@ -118,6 +128,25 @@ class Evaluation:
                 "The query would read more than the whole index. "
                 "Use fewer single characters and longer prefixes."
             )
+
+
+def _first_term(clause: Clause) -> str | None:
+    """The term that tells how common a word is. A single character is far commoner than its term."""
+    first = clause.parts[0] if isinstance(clause, Or) and clause.parts else None
+    return first.text if isinstance(first, Term) and len(first.text) > 1 else None
+
+
+class _Deferred:
+    """A node that is made only if it is used."""
+
+    def __init__(self, size: int, make: Callable[[], Node]) -> None:
+        self.size, self._make = size, make
+
+    def matches(self) -> Scored:
+        return self._make().matches()
+
+    def scores_at(self, rows: np.ndarray) -> np.ndarray:
+        return self._make().scores_at(rows)
 
 
 class _All:
@@ -160,18 +189,16 @@ class _Any:
 
 
 class _WithBonus:
-    """The bonus is looked up only if there are rows to give it to."""
-
-    def __init__(self, part: Node, bonus: Callable[[], Node]) -> None:
+    def __init__(self, part: Node, bonus: Node) -> None:
         self._part, self._bonus, self.size = part, bonus, part.size
 
     def matches(self) -> Scored:
         rows, scores = found = self._part.matches()
-        return Scored(rows, scores + self._bonus().scores_at(rows)) if len(rows) else found
+        return Scored(rows, scores + self._bonus.scores_at(rows)) if len(rows) else found
 
     def scores_at(self, rows: np.ndarray) -> np.ndarray:
         scores = self._part.scores_at(rows)
-        return scores + self._bonus().scores_at(rows) * (scores > 0) if scores.any() else scores
+        return scores + self._bonus.scores_at(rows) * (scores > 0) if scores.any() else scores
 
 
 class _Test:

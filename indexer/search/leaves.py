@@ -4,10 +4,20 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from pagekin.indexer.analysis.terms import Field, term_key
+from pagekin.indexer.analysis.terms import FIELD_SHIFT, Field, term_key
 from pagekin.indexer.ragged import offsets_of
 from pagekin.indexer.search.clauses import Phrase, Substring, Term
-from pagekin.indexer.search.lookup import COUNTED, END, GATHERED, START, Probe, look_up, one_key, read_only
+from pagekin.indexer.search.lookup import (
+    COUNTED,
+    END,
+    GATHERED,
+    START,
+    Probe,
+    look_up,
+    one_key,
+    read_only,
+    table_of,
+)
 from pagekin.indexer.search.phrases import positions_starting_with, probes_of
 from pagekin.indexer.search.scoring import Scored, Scorer
 from pagekin.indexer.search.summing import PHRASE, SUBSTRING, TERM, add_up, phrase_postings
@@ -29,20 +39,20 @@ class Leaves:
         probes: list[Probe] = []
         boosts, phrases = [], []
         for clause, boost in boosted:
-            first = len(probes)
             if isinstance(clause, Term):
-                if not scorer.has_field(clause.field):
-                    continue
-                probes.append(one_key(COUNTED, term_key(clause.text, clause.field)))
-                leaves.append((TERM, int(clause.field), first, first + 1))
+                key = term_key(clause.text)
+                for field, weight in ((clause.field, 1), *clause.also):
+                    if scorer.has_field(field):
+                        leaves.append((TERM, field, len(probes), len(probes) + 1))
+                        probes.append(one_key(COUNTED, field << FIELD_SHIFT | key))
+                        boosts.append(boost * weight)
             else:
                 scorer.has_field(field := _PHRASE_FIELDS[clause.in_title])
+                kind, first = SUBSTRING if isinstance(clause, Substring) else PHRASE, len(probes)
                 probes += probes_of(clause)
-                leaves.append(
-                    (SUBSTRING if isinstance(clause, Substring) else PHRASE, int(field), first, len(probes))
-                )
+                leaves.append((kind, field, first, len(probes)))
                 phrases.append((clause, leaves[-1]))
-            boosts.append(boost)
+                boosts.append(boost)
         self._runs, sizes = look_up(scorer.arrays, probes)
         self._leaves, self._boosts = leaves, boosts
         self._phrase_size, self._phrase_steps, self.size = 0, 0, sum(sizes)
@@ -64,7 +74,7 @@ class Leaves:
         return self._add_up(rows)[1] if self.size and len(rows) else np.zeros(len(rows), np.float32)
 
     def _add_up(self, among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        scorer, leaves, runs, gathered = self._scorer, np.array(self._leaves), self._runs, self._gathered
+        scorer, leaves, runs, gathered = self._scorer, table_of(self._leaves), self._runs, self._gathered
         phrases = _NO_PHRASES
         if self._phrase_steps:
             phrases = phrase_postings(

@@ -34,7 +34,7 @@ MAX_CHARS = 1000
 MAX_WORDS = 100
 MAX_NESTING = 40  # opening brackets and negations, each of which may add a level
 _BOOST_RANGE = 0.01, 100.0
-_FIELDS = {field.name.lower(): field for field in (*WEIGHTS, Field.URL)}
+_FIELDS = {field.name.lower(): field for field in (Field.TEXT, Field.TITLE, Field.HEADINGS, Field.URL)}
 _FACETS = ("site", "category")
 _NEGATION = r"(?<![^\s(])(NOT(?=[\s(])|-(?=[^\s-]))"
 _SYNTAX = re.compile(r'["():^*]|(?<!\S)(-|AND|OR|NOT)')  # a query with none of it needs no parser

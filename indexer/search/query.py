@@ -6,11 +6,11 @@ from functools import cached_property
 
 from pagekin.indexer.analysis.terms import Field
 from pagekin.indexer.search.clauses import EVERYTHING, And, Clause, Maybe, Or, Phrase
-from pagekin.indexer.search.typed import Word
+from pagekin.indexer.search.typed import Weights, Word
 
 # The text field holds the title too.
-STRICT_WEIGHTS = {Field.TEXT: 1.0, Field.TITLE: 1.0, Field.HEADINGS: 0.5}
-WEIGHTS = {Field.TEXT: 1.0, Field.TITLE: 0.4, Field.HEADINGS: 0.3}
+STRICT_WEIGHTS: Weights = (Field.TITLE, 1.0), (Field.HEADINGS, 0.5)
+WEIGHTS: Weights = (Field.TITLE, 0.4), (Field.HEADINGS, 0.3)
 
 
 @dataclass(frozen=True)

@@ -45,10 +45,6 @@ class Evidence:
         return dict(zip(pairs, self._scorer.pair_frequencies(pairs), strict=True))
 
     @property
-    def fields(self) -> list[Field]:
-        return [field for field in WEIGHTS if self._scorer.has_field(field)]
-
-    @property
     def rare_pairs(self) -> list[str]:
         most = max(self._scorer.size * RARE_PAIR_SHARE, RARE_PAIR_FLOOR)
         return [pair for pair, size in self.pairs.items() if 0 < size <= most]
@@ -58,9 +54,7 @@ def partial_match(query: Query, evidence: Evidence) -> Clause:
     """Rare pairs score as words do. They find a name however it was segmented, and words in a row."""
     words = query.distinct_words
     parts: list[Clause] = [other for word in words for other in (word.symbol, *word.alternatives) if other]
-    parts += [
-        Boost(Or(tuple(Term(field, t) for t in evidence.terms)), WEIGHTS[field]) for field in evidence.fields
-    ]
+    parts += [Term(Field.TEXT, term, WEIGHTS) for term in evidence.terms]
     parts.append(Boost(Or(tuple(Phrase((pair,)) for pair in evidence.rare_pairs)), PAIR_WEIGHT))
     clause: Clause = Or(tuple(parts))
     if query.match_any:

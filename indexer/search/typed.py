@@ -1,18 +1,17 @@
 """Splits what a person typed into words, each with its place in the query."""
 
-from collections.abc import Mapping
 from itertools import accumulate
 from typing import NamedTuple
 
 from pagekin.indexer.analysis.folding import fold_codes, from_codes, to_codes
 from pagekin.indexer.analysis.terms import Field
 from pagekin.indexer.analysis.words import LATIN_WORD, LONGEST_WORD, Words, has_han, stem
-from pagekin.indexer.search.clauses import NOTHING, Clause, Or, Phrase, Substring, Symbol, Term, boosted
+from pagekin.indexer.search.clauses import NOTHING, Clause, Or, Phrase, Substring, Symbol, Term
 from pagekin.indexer.search.questions import without_question_words
 from pagekin.indexer.search.symbols import TYPED_SYMBOL
 
 POSITIONAL = (None, Field.TITLE, Field.TEXT)  # where a phrase can be sought
-Weights = Mapping[Field, float]
+Weights = tuple[tuple[Field, float], ...]  # of the fields besides the text, whose weight is 1
 _OPERATORS = ("AND", "OR", "NOT")
 
 
@@ -33,9 +32,8 @@ class Word(NamedTuple):
             return Or((self.as_written(field), *self.alternatives))
         if self.symbol and field is None:
             return Or((self.symbol, *self.alternatives))
-        parts = [
-            boosted(Term(where, self.term), weight)
-            for where, weight in (weights if field is None else {field: 1.0}).items()
+        parts: list[Clause] = [
+            Term(Field.TEXT, self.term, weights) if field is None else Term(field, self.term)
         ]
         if self.is_han and field in POSITIONAL:
             parts.append(Substring(pieces_of(self.text), field is Field.TITLE))

@@ -74,7 +74,7 @@ def word_and_pair_scores(words):
     parts = [
         (weight, bm25([own.count(terms_of(word)[0]) for own in TERMS[field]], field))
         for word in words
-        for field, weight in WEIGHTS.items()
+        for field, weight in [(Field.TEXT, 1), *WEIGHTS]
     ]
     for pair in {word[n : n + 2] for word in words if has_han(word) for n in range(len(word) - 1)}:
         if sum(counts := [text.count(pair) for text in TEXTS]) <= relevance.RARE_PAIR_FLOOR:
