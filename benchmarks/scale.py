@@ -7,7 +7,7 @@ training half, trained and reclassified.
 - Growth is that of whole commands on every core, start-up included. Memory is the peak of the anonymous
   memory of a command and its workers together, sampled 20 times a second, so mapped files are left out.
 - A small job is timed on both collections in turn, as a command and on an open collection. The figure is
-  the median. The page that is added is also classified.
+  the median. The page that is added is also classified, after a label that the model has yet to see.
 - Speed is that of `Collection.reclassify` on a freshly opened collection: loading the model, reading postings
   and storing are included, and importing is not. scikit-learn predicts a sample of the same pages from ready
   vectors. Both are pinned to one core.
@@ -86,11 +86,14 @@ def small_jobs(data: Path, small: Path, big: Path) -> Iterator[Row]:
     with Collection(big) as large, Collection(small) as few:
         for how, turns in (("on an open collection", _OPEN_TURNS), ("as a command", _COMMAND_TURNS)):
             times = defaultdict(list)
-            for page in islice(new, turns):
+            for turn, page in enumerate(islice(new, turns)):
                 file.write_bytes(orjson.dumps(page))
                 for name, (method, arguments) in _small_jobs(file, page["url"]).items():
                     job = method if turns == _OPEN_TURNS else partial(_command, *arguments)
-                    times[name].append([seconds(partial(job, own=own)) for own in (large, few)])
+                    step = -1 if turn % 2 else 1  # the one that goes first finds the caches colder
+                    times[name].append(
+                        [seconds(partial(job, own=own)) for own in (large, few)[::step]][::step]
+                    )
             for name, pairs in times.items():
                 slow, quick = map(statistics.median, zip(*pairs, strict=True))
                 measured = f"{slow / quick:.2f}x the time ({slow * 1000:.1f} against {quick * 1000:.1f} ms)"

@@ -19,7 +19,7 @@ class Labelled:
     names: dict[int, tuple[str, ...]]  # of the label sets in use, without a parent beside its own child
     state: tuple[int, int]  # differs whenever a label or a page does
     outside_rows: np.ndarray  # of the pages that were said to belong in no category, unless in `rows`
-    live_rows: np.ndarray  # of the pages that have not gone
+    indexed: Snapshot  # without the pages that have gone
 
     @classmethod
     def of(
@@ -29,7 +29,7 @@ class Labelled:
 
         A page that only a language model has labelled counts as unlabelled, unless `by_models`.
         """
-        catalog, live_rows, snapshot = store.catalog, snapshot.live_rows, store.with_gone_pages(snapshot)
+        catalog, indexed, snapshot = store.catalog, snapshot, store.with_gone_pages(snapshot)
         with catalog.db.read():
             given = catalog.labels.decided() if outside else catalog.labels.given()
             sets, state = catalog.categories.label_sets(), (catalog.labels.changes, snapshot.version)
@@ -40,10 +40,15 @@ class Labelled:
         rows = np.where(by_models | (given.origins != Origin.MODEL), snapshot.rows_of(given.pages), -1)
         given = GivenLabels(*(column[rows >= 0] for column in given))
         names = {key: deepest(sets[key]) or (NO_CATEGORY,) for key in np.unique(given.label_sets).tolist()}
-        return cls(snapshot, given, rows[rows >= 0], names, state, outside_rows[outside_rows >= 0], live_rows)
+        return cls(snapshot, given, rows[rows >= 0], names, state, outside_rows[outside_rows >= 0], indexed)
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @property
+    def live_rows(self) -> np.ndarray:
+        """Of the pages that have not gone."""
+        return self.indexed.live_rows
 
     @cached_property
     def classes(self) -> list[str]:

@@ -120,5 +120,5 @@ def _trimmed(counts: TermCounts) -> TermCounts:
 
 
 def spell(snapshot: Snapshot, keys: np.ndarray) -> Lexicon:
-    """The lexicon of ascending keys that the snapshot holds."""
-    return Lexicon.gather(keys, [s.counted.lexicon for s in snapshot.segments if s.counted.lexicon])
+    """The lexicon of ascending keys that the snapshot holds. The newest segments are the smallest."""
+    return Lexicon.gather(keys, [s.counted.lexicon for s in snapshot.segments[::-1] if s.counted.lexicon])

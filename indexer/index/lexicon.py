@@ -31,11 +31,13 @@ class Lexicon:
         sizes = np.zeros(len(keys), np.int64)
         found = []
         for source in sources:
-            places = locate(keys, source.keys)
-            numbers = np.flatnonzero(places >= 0)
-            numbers = numbers[sizes[places[numbers]] == 0]
-            sizes[places[numbers]] = source.ends[numbers + 1] - source.ends[numbers]
-            found.append((source, numbers, places[numbers]))
+            places = np.flatnonzero(sizes == 0)
+            if not len(places):
+                break
+            numbers = locate(source.keys, keys[places])
+            places, numbers = places[numbers >= 0], numbers[numbers >= 0]
+            sizes[places] = source.ends[numbers + 1] - source.ends[numbers]
+            found.append((source, numbers, places))
         ends = offsets_of(sizes)
         letters = np.empty(ends[-1], np.uint8)
         for source, numbers, places in found:

@@ -10,7 +10,7 @@ import numpy as np
 from pagekin.indexer.arrayfile import ArrayFile, prefixed, within, write_arrays
 from pagekin.indexer.copies import Bands
 from pagekin.indexer.index.lexicon import Lexicon
-from pagekin.indexer.ragged import chain_offsets, offsets_of
+from pagekin.indexer.ragged import chain_offsets, locate, offsets_of
 
 MAX_PAGES = 0xFFFF
 # Positions run on through a segment. A page starts on a new stretch, so a table gives its number.
@@ -96,6 +96,22 @@ class Segment:
     def newest(self) -> int:
         """The highest version of its pages."""
         return int(self.columns.versions.max(initial=0))
+
+    @cached_property
+    def key_range(self) -> tuple[int, int]:
+        keys = self.columns.keys[self.columns.versions > 0]
+        return (int(keys.min()), int(keys.max())) if len(keys) else (1, 0)
+
+    def pages_of(self, keys: np.ndarray) -> np.ndarray:
+        """Each key's page number, or -1."""
+        ordered, pages = self._by_key
+        return pages[locate(ordered, keys)]
+
+    @cached_property
+    def _by_key(self) -> tuple[np.ndarray, np.ndarray]:
+        pages = np.flatnonzero(self.columns.versions > 0)  # the others were never stored
+        pages = pages[np.argsort(self.columns.keys[pages], kind="stable")]
+        return self.columns.keys[pages], np.r_[pages, -1].astype(np.int32)
 
     @cached_property
     def first_positions(self) -> np.ndarray:

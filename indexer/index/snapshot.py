@@ -11,7 +11,7 @@ import orjson
 from pagekin.core.errors import DamagedError
 from pagekin.indexer.arrayfile import when_free
 from pagekin.indexer.index.segment import REBUILD, Segment
-from pagekin.indexer.ragged import locate, offsets_of
+from pagekin.indexer.ragged import offsets_of
 
 MANIFEST = "manifest.json"
 _ATTEMPTS = 5
@@ -35,8 +35,9 @@ class Snapshot:
             return np.concatenate(parts)
         values = np.empty((len(rows), *parts[0].shape[1:]), parts[0].dtype)
         numbers = self.first_rows.searchsorted(rows, "right") - 1
-        for number, part in enumerate(parts):
-            values[numbers == number] = part[rows[numbers == number] - self.first_rows[number]]
+        for number in np.flatnonzero(np.bincount(numbers)).tolist():
+            own = np.flatnonzero(numbers == number)
+            values[own] = parts[number][rows[own] - self.first_rows[number]]
         return values
 
     @cached_property
@@ -52,15 +53,18 @@ class Snapshot:
         """The rows of the pages that are not deleted, ascending."""
         return np.flatnonzero(np.concatenate([np.empty(0, bool), *self.live]))
 
-    @cached_property
-    def _by_key(self) -> tuple[np.ndarray, np.ndarray]:
-        rows = self.live_rows[np.argsort(self.keys[self.live_rows], kind="stable")]
-        return self.keys[rows], np.r_[rows, -1]
-
     def rows_of(self, keys: np.ndarray) -> np.ndarray:
-        """Each page key's row, or -1."""
-        ordered, rows = self._by_key
-        return rows[locate(ordered, keys)]
+        """Each page key's row, or -1. The segments keep their keys sorted, since they outlive snapshots."""
+        rows, order = np.full(len(keys), -1), np.argsort(keys, kind="stable")
+        wanted = np.asarray(keys, np.int64)[order]
+        ranges = np.array([segment.key_range for segment in self.segments], np.int64).reshape(-1, 2)
+        starts, stops = wanted.searchsorted(ranges[:, 0]), wanted.searchsorted(ranges[:, 1], "right")
+        for n in np.flatnonzero(starts < stops).tolist():
+            own = slice(starts[n], stops[n])
+            pages = self.segments[n].pages_of(wanted[own])
+            found = (pages >= 0) & self.live[n][pages]
+            rows[order[own][found]] = pages[found] + self.first_rows[n]
+        return rows
 
     def manifest(self) -> bytes:
         segments = [

@@ -27,3 +27,15 @@ def test_a_damaged_segment_is_not_merged_under_a_new_checksum(tmp_path):
     path.write_bytes(path.read_bytes().replace(b"nine\n", b"five\n"))
     with pytest.raises(DamagedError, match="rebuild"):
         merge_segments([Segment.open(path), sound], [np.ones(1, bool)] * 2)
+
+
+def test_each_key_has_the_row_of_its_live_page_in_any_segment(tmp_path):
+    with Collection(tmp_path / "c") as pages:
+        pages.add([record(n) for n in (*range(60), 3)], replace=True, jobs=1)
+        pages.add([record(n) | {"text": text} for n in (5, 70, 40) for text in "ab"], replace=True, jobs=1)
+        pages.remove(["p9"])
+        snapshot = pages.store.snapshot()
+    rows = {snapshot.keys[row]: row for row in snapshot.live_rows}
+    keys = np.random.default_rng(0).integers(0, 66, 400)
+    assert len(snapshot.segments) == 2 and len(rows) == 60
+    assert snapshot.rows_of(keys).tolist() == [rows.get(key, -1) for key in keys]
