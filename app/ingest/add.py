@@ -36,7 +36,7 @@ def add(
     result = Added()
     ingest = Ingest(store, "add", result, replace)
     under_way: Counter[str] = Counter()  # ids sent to a worker and not yet stored
-    all_read = False
+    all_read = settled = False
 
     def report() -> None:
         progress(result.added + result.replaced + result.unchanged + result.skipped, None)
@@ -65,11 +65,13 @@ def add(
         blocks = _grouped(records_to_prepare(), None if scheduler else store.catalog.pages.next_key)
         for block in Workers(jobs, scheduler).map_joined(task, blocks, join_blocks):
             under_way -= Counter(arrival.packed.id for arrival in block.arrivals)
-            ingest.commit(block, screen=sync.screen if sync else None, settle=all_read and not under_way)
+            settled = all_read and not under_way and not sync
+            ingest.commit(block, screen=sync.screen if sync else None, settle=settled)
             report()
         if sync:
             sync.finish(ingest)
-        ingest.settle()
+        if not settled:
+            ingest.settle()
     result.notes += store.library_changes()
     return result
 

@@ -12,6 +12,7 @@ from pagekin.indexer.ragged import offsets_of, owners, run_offsets, spans
 
 MAX_STRETCHES = 1 << 20  # 134 million positions: bounds a merge's memory
 _MOSTLY_DELETED = 0.6  # live share under which a segment is rewritten
+_LARGER_BY = 1.25  # at 2, a page that comes in a small batch is rewritten a third more often
 _THREADS = 4
 _SPAN_PLACES = 400_000
 
@@ -19,7 +20,7 @@ _SPAN_PLACES = 400_000
 def choose_merge(segments: Sequence[Segment], live: Sequence[np.ndarray], settle: bool) -> list[int]:
     """The segments to merge next, or none.
 
-    A segment merges only with others that together reach half its size, so a page is rewritten a
+    A segment merges only with others that together come near its size, so a page is rewritten a
     logarithmic number of times. Until `settle`, merges wait for enough pages to fill a segment.
     """
     sizes = list(map(_size, segments, live))
@@ -27,7 +28,7 @@ def choose_merge(segments: Sequence[Segment], live: Sequence[np.ndarray], settle
     totals = np.cumsum([sizes[n] for n in small])
     if len(small) and (settle or totals[-1] > 1):
         for last in range(len(small) - 1, 0, -1):
-            if totals[last] <= 1 and sizes[small[last]] <= 2 * totals[last - 1]:
+            if totals[last] <= 1 and sizes[small[last]] <= _LARGER_BY * totals[last - 1]:
                 return sorted(small[: last + 1])
     return [
         n for n, mask in enumerate(live) if settle and np.count_nonzero(mask) < _MOSTLY_DELETED * len(mask)
