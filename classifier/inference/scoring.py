@@ -13,7 +13,6 @@ from pagekin.classifier.features.vectors import known_shares
 from pagekin.classifier.inference.overlay import Overlay
 from pagekin.classifier.knn.neighbours import LabelledNeighbours
 from pagekin.classifier.knn.range_index import Budget, Neighbours
-from pagekin.classifier.methods.hybrid import neighbour_signals
 from pagekin.classifier.training.train import Classifier
 from pagekin.indexer.index.counts import TermCounts
 
@@ -70,7 +69,7 @@ def score(
             return Scored(counts, vectors, None, None, signals, alone, known, shares)
         nearby = _nearby(classifier, overlay, counts, vectors, exact, wanted)
         settled &= ~nearby.has_fresh
-        heard = neighbour_signals(nearby.neighbours, settings)
+        heard = fit.method.neighbour_signals(nearby.neighbours, settings)
         signals |= {name: signal * ~settled[:, None] for name, signal in heard.items()}
 
     logits, near = _by_name(blend(signals) + shortcuts, overlay), nearby.likeness

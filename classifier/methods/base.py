@@ -51,6 +51,11 @@ class Method:
         raise NotImplementedError
 
     @classmethod
+    def neighbour_signals(cls, neighbours: LabelledNeighbours | None, settings: Settings) -> Signals:
+        """The signals that come from the neighbours. `signals` includes them, if it is given any."""
+        return {}
+
+    @classmethod
     def prior(cls, signals: Signals) -> Prior:
         ((name, signal),) = signals.items()
         scale = 1 / (float(signal.std(axis=1).mean()) + 1e-9) if signal.size else 5.0

@@ -30,7 +30,7 @@ class Genetic(Knn):
 
     @classmethod
     def vote_choices(cls, settings: Settings) -> list[Settings]:
-        """Only one, since on few pages a choice refits every fold, and each fit is a search."""
+        """Only the first, which is the vote that the terms were chosen for."""
         return super().vote_choices(settings)[:1]
 
     @classmethod

@@ -33,7 +33,20 @@ _PRIORS = {
 
 
 @dataclass
-class LinearScores(Method):
+class _Blended(Method):
+    """What the hybrid's two forms have in common."""
+
+    @classmethod
+    def neighbour_signals(cls, neighbours: LabelledNeighbours | None, settings: Settings) -> Signals:
+        return {"vote": vote(neighbours, settings), "nearest": neighbours.nearest()} if neighbours else {}
+
+    @classmethod
+    def prior(cls, signals: Signals) -> Prior:
+        return Prior({name: _PRIORS[name] for name in signals}, class_biases=True)
+
+
+@dataclass
+class LinearScores(_Blended):
     """The hybrid while it is trained, with its linear scores still apart. It is never stored."""
 
     weights: dict[str, np.ndarray]  # by the signal's name: a row a term, a column a class
@@ -41,15 +54,18 @@ class LinearScores(Method):
 
     @classmethod
     def fit(cls, vectors: sparse.csr_array, examples: Examples, settings: Settings) -> Self:
-        sums = class_sums(vectors, examples.targets)
-        others = np.maximum(np.einsum("tc->t", sums)[:, None] - sums, 0)
         svm, biases = fit_svm(vectors, examples.targets, settings.cost, _BALANCE)
+        sums = class_sums(vectors, examples.targets)
+        others = np.einsum("tc->t", sums)[:, None] - sums
         weights = {
             "svm": svm,
-            "bayes": _centred_log_shares(sums, _BAYES_SMOOTHING),
-            "complement": -_centred_log_shares(others, _COMPLEMENT_SMOOTHING),
-            "centroid": sums / (np.sqrt(np.einsum("tc,tc->c", sums, sums)) + 1e-9),
+            "bayes": _centred_log_shares(sums.copy(), _BAYES_SMOOTHING),
+            "complement": _centred_log_shares(others.clip(0, out=others), _COMPLEMENT_SMOOTHING),
+            "centroid": sums,
         }
+        # In place, since each table takes terms times classes.
+        weights["complement"] *= -1
+        weights["centroid"] /= np.sqrt(np.einsum("tc,tc->c", sums, sums)) + 1e-9
         return cls(weights, biases)
 
     def signals(
@@ -57,11 +73,7 @@ class LinearScores(Method):
     ) -> Signals:
         signals = {name: vectors @ weights for name, weights in self.weights.items()}
         signals["svm"] += self.svm_biases
-        return signals | neighbour_signals(neighbours, settings)
-
-    @classmethod
-    def prior(cls, signals: Signals) -> Prior:
-        return Prior({name: _PRIORS[name] for name in signals}, class_biases=True)
+        return signals | self.neighbour_signals(neighbours, settings)
 
     def absorb(self, blend: Blend) -> tuple[Method, Blend]:
         summed = sum(np.float32(blend.weights[name]) * weights for name, weights in self.weights.items())
@@ -71,7 +83,7 @@ class LinearScores(Method):
 
 
 @dataclass
-class Hybrid(Method):
+class Hybrid(_Blended):
     weights: np.ndarray  # a row a term, a column a class
     biases: np.ndarray
 
@@ -106,7 +118,7 @@ class Hybrid(Method):
     def signals(
         self, vectors: sparse.csr_array, neighbours: LabelledNeighbours | None, settings: Settings
     ) -> Signals:
-        return {"terms": vectors @ self.weights + self.biases} | neighbour_signals(neighbours, settings)
+        return {"terms": vectors @ self.weights + self.biases} | self.neighbour_signals(neighbours, settings)
 
     def term_weights(self) -> np.ndarray:
         return self.weights
@@ -116,12 +128,10 @@ def without_neighbours(signals: Signals) -> Signals:
     return {name: signal for name, signal in signals.items() if name not in ("vote", "nearest")}
 
 
-def neighbour_signals(neighbours: LabelledNeighbours | None, settings: Settings) -> Signals:
-    return {"vote": vote(neighbours, settings), "nearest": neighbours.nearest()} if neighbours else {}
-
-
 def _centred_log_shares(sums: np.ndarray, smoothing: float) -> np.ndarray:
-    logs = np.log(sums + np.float32(smoothing))
-    logs -= np.log(np.einsum("tc->c", sums) + np.float32(smoothing * len(sums) + 1e-9))
+    """It uses `sums` up."""
+    totals = np.einsum("tc->c", sums) + np.float32(smoothing * len(sums) + 1e-9)
+    logs = np.log(np.add(sums, np.float32(smoothing), out=sums), out=sums)
+    logs -= np.log(totals)
     logs -= np.einsum("tc->t", logs)[:, None] / np.float32(logs.shape[1])
     return logs

@@ -49,8 +49,11 @@ class Knn(Method):
     def signals(
         self, vectors: sparse.csr_array, neighbours: LabelledNeighbours | None, settings: Settings
     ) -> Signals:
-        assert neighbours is not None
-        return {"vote": vote(neighbours, settings)}
+        return self.neighbour_signals(neighbours, settings)
+
+    @classmethod
+    def neighbour_signals(cls, neighbours: LabelledNeighbours | None, settings: Settings) -> Signals:
+        return {"vote": vote(neighbours, settings)} if neighbours else {}
 
     @classmethod
     def prior(cls, signals: Signals) -> Prior:

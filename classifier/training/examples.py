@@ -98,7 +98,8 @@ def ranks_within(classes: np.ndarray, values: np.ndarray | None = None) -> np.nd
 
 
 def _rarest_classes(targets: np.ndarray) -> np.ndarray:
-    return np.where(targets, targets.sum(axis=0), len(targets) + 1).argmin(axis=1)
+    by_size = np.argsort(targets.sum(axis=0), kind="stable")
+    return by_size[targets[:, by_size].argmax(axis=1)]
 
 
 def held_together(targets: np.ndarray, groups: np.ndarray) -> np.ndarray:

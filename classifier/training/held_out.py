@@ -9,7 +9,9 @@ from scipy import sparse
 from pagekin.classifier.decision.blend import Signals, fit_blend, join_signals
 from pagekin.classifier.features.vectors import known_shares
 from pagekin.classifier.knn.budget import EXACT_BELOW, SAMPLE_PAGES, choose_budget
+from pagekin.classifier.knn.neighbours import LabelledNeighbours, ReferenceSet
 from pagekin.classifier.knn.range_index import Budget, Neighbours
+from pagekin.classifier.methods import method_named
 from pagekin.classifier.methods.base import Method
 from pagekin.classifier.settings import Settings
 from pagekin.classifier.training.examples import Examples
@@ -34,61 +36,75 @@ class HeldOut:
         return cls(np.empty(0, int), signals, np.empty(0), np.empty(0), np.empty(0, bool))
 
 
+@dataclass
+class _Fold:
+    """What is kept of a fold's fit. Its weights, which take terms times classes, are not."""
+
+    rows: np.ndarray
+    targets: np.ndarray
+    trained: np.ndarray  # whether the page has a class that the fold trained on
+    vectors: sparse.csr_array
+    own_signals: Signals  # those that need no neighbours
+    references: ReferenceSet | None
+
+    @classmethod
+    def of(cls, fit: Fit, train: Examples, held: Examples, rows: np.ndarray, settings: Settings) -> "_Fold":
+        vectors, trained = fit.vectoriser.transform(held.counts), held.targets @ train.targets.any(axis=0)
+        return cls(
+            rows, held.targets, trained, vectors, fit.method.signals(vectors, None, settings), fit.references
+        )
+
+    def first(self, pages: int) -> "_Fold":
+        arrays = self.rows[:pages], self.targets[:pages], self.trained[:pages], self.vectors[:pages]
+        return _Fold(*arrays, {name: own[:pages] for name, own in self.own_signals.items()}, self.references)
+
+    def neighbours(self, k: int, budget: Budget | None) -> LabelledNeighbours | None:
+        own = self.references
+        return own.labelled(own.index.search(self.vectors, k, budget)) if own else None
+
+    def signals(self, neighbours: LabelledNeighbours | None, settings: Settings) -> Signals:
+        return self.own_signals | method_named(settings.method).neighbour_signals(neighbours, settings)
+
+
 def cross_validate(
     kind: type[Method], examples: Examples, settings: Settings, step: Callable[[], None]
 ) -> tuple[Settings, HeldOut]:
-    classes = len(examples.classes)
-    parts: list[HeldOut] = []
-    for train, held, rows in examples.splits(min(_MOST_CELLS // classes, kind.held_out_pages)):
-        fit = Fit.of(kind, train, settings)
-        vectors = fit.vectoriser.transform(held.counts)
-        if not parts and fit.references:
-            settings = _choose_vote(kind, fit, vectors, held, examples, settings)
-            settings = _choose_budget(fit, vectors[:SAMPLE_PAGES], held, settings)
-        neighbours = fit.neighbours(vectors, settings.k, settings.budget and Budget(*settings.budget))
-        near = likeness(vectors, neighbours)
-        learnable = (near > 0) & held.targets[:, train.targets.any(axis=0)].any(axis=1)
-        signals = fit.method.signals(vectors, neighbours, settings)
-        parts.append(HeldOut(rows, signals, near, known_shares(vectors), learnable))
+    most, several, folds = _MOST_CELLS // len(examples.classes), examples.several_labels, []
+    for train, held, rows in examples.splits(min(most, kind.held_out_pages)):
+        folds.append(_Fold.of(Fit.of(kind, train, settings), train, held, rows, settings))
         step()
-    if not parts:
+    if not folds:
         return settings, HeldOut.nothing({})
+    if kind.uses_neighbours:
+        settings = _choose_vote(kind, [fold.first(most) for fold in folds], several, settings)
+        settings = _choose_budget(kind, folds[0].first(min(most, SAMPLE_PAGES)), several, settings)
+    found = [fold.neighbours(settings.k, settings.budget and Budget(*settings.budget)) for fold in folds]
+    near = np.concatenate([likeness(fold.vectors, own) for fold, own in zip(folds, found, strict=True)])
     return settings, HeldOut(
-        np.concatenate([part.rows for part in parts]),
-        join_signals([part.signals for part in parts]),
-        np.concatenate([part.likeness for part in parts]),
-        np.concatenate([part.known for part in parts]),
-        np.concatenate([part.learnable for part in parts]),
+        np.concatenate([fold.rows for fold in folds]),
+        join_signals([fold.signals(own, settings) for fold, own in zip(folds, found, strict=True)]),
+        near,
+        np.concatenate([known_shares(fold.vectors) for fold in folds]),
+        np.concatenate([fold.trained for fold in folds]) & (near > 0),
     )
 
 
-def _choose_vote(
-    kind: type[Method],
-    fit: Fit,
-    vectors: sparse.csr_array,
-    held: Examples,
-    whole: Examples,
-    settings: Settings,
-) -> Settings:
+def _choose_vote(kind: type[Method], folds: list[_Fold], several: bool, settings: Settings) -> Settings:
     choices = list(dict.fromkeys(kind.vote_choices(settings)))
     if len(choices) == 1:
         return choices[0]
-    trials = [(fit, vectors, held.targets)]
-    if len(held) < _PAGES_TO_CHOOSE_A_VOTE / 2:  # one fold is too few pages, and the others are cheap
-        fits = [
-            (Fit.of(kind, train, settings), part) for train, part, _ in whole.splits(_PAGES_TO_CHOOSE_A_VOTE)
-        ]
-        trials = [(own, own.vectoriser.transform(part.counts), part.targets) for own, part in fits]
-    largest = max(choice.k for choice in choices)
-    found = [own.neighbours(queries, largest, QUICK_SEARCH) for own, queries, _ in trials]
-    targets = np.concatenate([wanted for _, _, wanted in trials])
+    sizes = np.cumsum([len(fold.rows) for fold in folds])
+    folds = folds[
+        : 1 if sizes[0] >= _PAGES_TO_CHOOSE_A_VOTE / 2 else 1 + sizes.searchsorted(_PAGES_TO_CHOOSE_A_VOTE)
+    ]
+    found = [fold.neighbours(max(choice.k for choice in choices), QUICK_SEARCH) for fold in folds]
+    targets = np.concatenate([fold.targets for fold in folds])
 
     def losses(choice: Settings) -> np.ndarray:
         signals = [
-            own.method.signals(queries, neighbours and neighbours.first(choice.k), choice)
-            for (own, queries, _), neighbours in zip(trials, found, strict=True)
+            fold.signals(own and own.first(choice.k), choice) for fold, own in zip(folds, found, strict=True)
         ]
-        return page_losses(fit.method, join_signals(signals), targets, held.several_labels)
+        return page_losses(kind, join_signals(signals), targets, several)
 
     chosen, best = choices[0], losses(choices[0])
     for choice in choices[1:]:
@@ -97,20 +113,20 @@ def _choose_vote(
     return chosen
 
 
-def _choose_budget(fit: Fit, vectors: sparse.csr_array, held: Examples, settings: Settings) -> Settings:
-    references, targets = fit.references, held.targets[: vectors.shape[0]]
+def _choose_budget(kind: type[Method], fold: _Fold, several: bool, settings: Settings) -> Settings:
+    references, targets = fold.references, fold.targets
     if not references or references.index.inverted.page_count < EXACT_BELOW or "budget" in settings.given:
         return settings
-    signals = fit.method.signals(vectors, fit.neighbours(vectors, settings.k, QUICK_SEARCH), settings)
-    blend = fit_blend(signals, targets, held.several_labels, fit.method.prior(signals))
+    signals = fold.signals(fold.neighbours(settings.k, QUICK_SEARCH), settings)
+    blend = fit_blend(signals, targets, several, kind.prior(signals))
 
     def accuracy(found: Neighbours) -> float:
-        logits = blend(fit.method.signals(vectors, references.labelled(found), settings))
+        logits = blend(fold.signals(references.labelled(found), settings))
         return targets[np.arange(len(targets)), logits.argmax(axis=1)].mean()
 
     index = references.index
     budget = choose_budget(
-        index, lambda budget: index.search(vectors, settings.k, budget), accuracy, _ACCURACY_TOLERANCE
+        index, lambda budget: index.search(fold.vectors, settings.k, budget), accuracy, _ACCURACY_TOLERANCE
     )
     return replace(
         settings, budget=budget and (budget.terms, budget.ranges, budget.candidates, budget.weakest)

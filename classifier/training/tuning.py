@@ -17,6 +17,7 @@ from pagekin.indexer.analysis.terms import Field, fields_of
 QUICK_SEARCH = Budget(48, 16, 2)
 _FEWEST_PAGES = 40  # below this, held-out scores are noise and the defaults stand
 _TRIAL_WORK = 5_000_000  # postings that one trial fits, over its folds
+_MOST_OVERWORK = 3  # times that; where a fair sample of the classes costs more, the defaults stand
 _CLASSES_A_POSTING = 24  # classes that double the cost of a posting
 _HELD_OUT_CELLS = 200_000
 _SHARPNESS = 1.5
@@ -50,9 +51,9 @@ def is_better(losses: np.ndarray, best: np.ndarray) -> bool:
     return len(gains) > 1 and bool(gains.mean() > gains.std() / np.sqrt(len(gains)))
 
 
-def page_losses(method: Method, signals: Signals, targets: np.ndarray, several: bool) -> np.ndarray:
+def page_losses(kind: type[Method], signals: Signals, targets: np.ndarray, several: bool) -> np.ndarray:
     """A smooth stand-in, after a blend, for each held-out page's being wrong."""
-    logits = fit_blend(signals, targets, several, method.prior(signals))(signals)
+    logits = fit_blend(signals, targets, several, kind.prior(signals))(signals)
     shares = probabilities(_SHARPNESS * logits, several)
     return np.abs(shares - targets).sum(axis=1)
 
@@ -66,19 +67,18 @@ class Trials:
         sample = examples.sample(max(pages, 10 * classes))
         folds = max(1, round(pages / len(sample)))
         enough = min(folds * len(sample) // 5 - len(sample) // 10, _HELD_OUT_CELLS // classes)
-        tunable = len(examples) >= _FEWEST_PAGES and classes > 1
+        tunable = len(examples) >= _FEWEST_PAGES and classes > 1 and len(sample) <= _MOST_OVERWORK * pages
         self.splits = [(train, held) for train, held, _ in sample.splits(enough)] if tunable else []
 
     def losses(self, settings: Settings) -> np.ndarray:
-        signals = []
-        for train, held in self.splits:
+        def signals_of(train: Examples, held: Examples) -> Signals:
             fit = Fit.of(self.kind, train, settings)
             vectors = fit.vectoriser.transform(held.counts)
-            signals.append(
-                fit.method.signals(vectors, fit.neighbours(vectors, settings.k, QUICK_SEARCH), settings)
-            )
+            return fit.method.signals(vectors, fit.neighbours(vectors, settings.k, QUICK_SEARCH), settings)
+
+        signals = [signals_of(*split) for split in self.splits]
         targets = np.concatenate([held.targets for _, held in self.splits])
-        return page_losses(fit.method, join_signals(signals), targets, self.several)
+        return page_losses(self.kind, join_signals(signals), targets, self.several)
 
     def climb(self, ladders: dict[str, Sequence[Any]]) -> None:
         """Moves each setting, or field's weight, along its ladder for as long as that clearly helps."""
