@@ -16,6 +16,8 @@ NAMES = (
     "training_time",
     "confidence",
     "shipping",
+    "fasttext_peer",
+    "many_categories",
     "pipeline",
     "commands",
     "extraction",

@@ -103,9 +103,10 @@ class Model:
         return self.telling.astype(np.float32)
 
     def is_novel(self, counts: TermCounts, classes: np.ndarray) -> np.ndarray:
-        return np.any(
-            [np.zeros(len(counts), bool), *(t.is_novel(counts, classes) for t in self.novelty)], axis=0
-        )
+        novel = np.zeros(len(classes), bool)
+        for test in self.novelty:
+            novel |= test.is_novel(counts, classes)
+        return novel
 
     def save(self, path: Path) -> None:
         write_arrays(path, *self.contents())

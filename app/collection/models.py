@@ -124,24 +124,21 @@ class ModelMethods(Base):
         from pagekin.classifier.decision.precision import check_thresholds
         from pagekin.ingest.inputs import refuse
         from pagekin.models.classify import ClassifyOptions, classify_in_schemes
+        from pagekin.models.predicting import current_predictors
         from pagekin.parallel.workers import Workers
 
         check_thresholds(min_confidence, precision)
-        stores = [self._store(scheme)]
-        if scheme is None and self._scheme is None:
-            stores = [
-                own for own in self.store.schemes().values() if own.catalog.models.current_key
-            ] or stores
+        predictors = current_predictors(self._store(scheme), scheme is None and self._scheme is None)
         options = {
             own: ClassifyOptions(
                 exact,
                 explain,
                 min_confidence if precision is None else self.threshold_for(precision, scheme=own.scheme)[0],
             )
-            for own in stores
+            for own in predictors
         }
         items = read_inputs(inputs, reading, fetch=True)
-        return classify_in_schemes(options, items, on_skip or refuse, Workers(jobs, scheduler))
+        return classify_in_schemes(predictors, options, items, on_skip or refuse, Workers(jobs, scheduler))
 
     def explain(
         self,

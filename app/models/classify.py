@@ -67,29 +67,27 @@ def classify(
 
 
 def classify_in_schemes(
-    schemes: Mapping[Store, ClassifyOptions],
+    predictors: Mapping[Store, Predictor],
+    options: Mapping[Store, ClassifyOptions],
     items: Iterable[Record | Skip],
     on_skip: Callable[[Skip], None],
     workers: Workers,
 ) -> Iterator[Classified]:
     """Pages are parsed and counted once. An answer is the first scheme's, and holds all if there are more."""
-    predictors = {store: load_predictor(store) for store in schemes}
-
-    def answers() -> Iterator[Classified]:
-        names = [store.scheme for store in schemes]
-        first = next(iter(schemes))
-        for block in _counted(predictors[first], items, on_skip, workers, schemes[first].explain):
-            each = [_classify_block(predictors[own], block, schemes[own], own.catalog) for own in schemes]
-            if len(each) == 1:
-                yield from each[0]
-                continue
-            for page in zip(*each, strict=True):
-                yield InSchemes(
-                    **{name: getattr(page[0], name) for name in Classified.__dataclass_fields__},
-                    schemes=dict(zip(names, page, strict=True)),
-                )
-
-    return answers()  # so that a missing model is an error now, and not at the first answer
+    names, first = [store.scheme for store in predictors], next(iter(predictors))
+    for block in _counted(predictors[first], items, on_skip, workers, options[first].explain):
+        each = [
+            _classify_block(predictor, block, options[own], own.catalog if options[own].explain else None)
+            for own, predictor in predictors.items()
+        ]
+        if len(each) == 1:
+            yield from each[0]
+            continue
+        for page in zip(*each, strict=True):
+            yield InSchemes(
+                **{name: getattr(page[0], name) for name in Classified.__dataclass_fields__},
+                schemes=dict(zip(names, page, strict=True)),
+            )
 
 
 def _counted(

@@ -56,6 +56,21 @@ def load_predictor(store: Store, key: int | None = None) -> Predictor:
     return store.remember(f"{_role(store, key)} predictor", (key, changes, version), make)
 
 
+def current_predictors(store: Store, in_all_schemes: bool) -> dict[Store, Predictor]:
+    """This scheme's, or those of all that have a model. While the catalog stands, it costs one query."""
+
+    def load() -> dict[Store, Predictor]:
+        others = store.schemes().values() if in_all_schemes else ()
+        stores = [own for own in others if own.catalog.models.current_key] or [store]
+        return {own: load_predictor(own) for own in stores}
+
+    stamp = store.catalog.db.stamp
+    # An index that is still catching up changes without the catalog.
+    if store.remember("index is behind", stamp, lambda: store.is_behind(store.snapshot())):
+        return load()
+    return store.remember("current predictors", (stamp, in_all_schemes), load)
+
+
 def read_overlay(store: Store, snapshot: Snapshot, model: Model, gone: bool = True) -> Overlay:
     """Without `gone`, the labelled pages that have gone from their sites have no say."""
     with store.catalog.db.read():

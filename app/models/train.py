@@ -168,7 +168,7 @@ def _within_memory(labelled: Labelled, places: np.ndarray) -> np.ndarray:
     if not len(places):
         return places
     costs = labelled.column("lengths")[places, Field.TEXT].astype(np.int64) + _PAGE_OVERHEAD
-    costs += len(labelled.classes) // 2
+    costs += len(labelled.classes) // 3
     if costs.sum() <= _MOST_TERMS:
         return places
     turns = ranks_within(labelled.given.label_sets[places])

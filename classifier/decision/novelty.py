@@ -8,9 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pagekin.classifier.features.finding import find_terms
 from pagekin.classifier.training.examples import Examples
 from pagekin.indexer.analysis.stop_words import CHINESE, ENGLISH
-from pagekin.indexer.analysis.terms import Field, fields_of, term_keys
+from pagekin.indexer.analysis.terms import FIELD_SHIFT, Field, fields_of, term_keys
 from pagekin.indexer.analysis.words import stem
 from pagekin.indexer.compiled import frozen, kernel
 from pagekin.indexer.index.counts import TermCounts
@@ -26,6 +27,8 @@ _LEAST_SPREAD = 0.08  # between pages, as a share of the usual familiarity
 _LEAST_WORD_VARIANCE = 0.03
 _TREND_DAMPING = 3.0
 _FEWEST_PAGES = 5
+_AFTER_TEXT = np.uint64(Field.TEXT + 1 << FIELD_SHIFT)
+_ROOTS = np.sqrt(np.arange(256, dtype=np.float32))  # a repeated word counts for more, but not in full
 _CODED_TEXT_SHARE = 0.8  # of a vocabulary: past this, the texts are written in numbers
 
 
@@ -83,17 +86,13 @@ class Novelty:
         return self._scores(counts) < self.thresholds[classes]
 
     def _scores(self, counts: TermCounts) -> np.ndarray:
-        places = locate(self.keys, counts.keys[: _text_terms(counts)])
-        return self._deviations(_moments(counts, np.where(places >= 0, self.familiarities[places], 0)))
+        places = find_terms(self.keys, counts.keys[: _text_terms(counts)])
+        return self._deviations(_moments(counts, self.familiarities.take(places) * (places >= 0)))
 
     def _deviations(self, moments: np.ndarray) -> np.ndarray:
-        """On a logarithmic scale, so that a page with no known word is far even where pages vary widely."""
-        (means, _, sizes), (between, within) = moments, self.variances
-        shortness = 1 / np.maximum(sizes, 1)
-        mean = np.interp(-np.log(shortness), *self.trend)
-        floor = mean * (0.1 + 2 * shortness)
-        distances = np.log((means + floor) / (mean + floor)) * (mean + floor)
-        return (sizes > 0) * distances / np.sqrt(between + within * shortness)
+        (small, large), (at_small, at_large) = self.trend.tolist()
+        between, within = self.variances.tolist()
+        return _deviations(moments.T, small, large, at_small, at_large, between, within)
 
 
 def telling_terms(lexicon: Lexicon) -> np.ndarray:
@@ -119,7 +118,7 @@ def _trend(log_sizes: np.ndarray, means: np.ndarray) -> np.ndarray:
 
 
 def _text_terms(counts: TermCounts) -> int:
-    return int(fields_of(counts.keys).searchsorted(Field.TEXT, "right"))
+    return int(counts.keys.searchsorted(_AFTER_TEXT))
 
 
 def _moments(counts: TermCounts, values: np.ndarray) -> np.ndarray:
@@ -141,15 +140,37 @@ def _moments(counts: TermCounts, values: np.ndarray) -> np.ndarray:
 def _add_moments(
     offsets: np.ndarray, terms: np.ndarray, counts: np.ndarray, values: np.ndarray, moments: np.ndarray
 ) -> None:
-    roots = np.sqrt(np.arange(256).astype(np.float32))  # a repeated word counts for more, but not in full
     for row in range(len(offsets) - 1):
         total = squares = first = second = np.float32(0)
         for i in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
             if terms[i] >= len(values):
                 break
-            weight, value = roots[counts[i]], values[terms[i]]
+            weight, value = _ROOTS[counts[i]], values[terms[i]]
             total, squares = total + weight, squares + weight * weight
             first, second = first + weight * value, second + weight * value * value
         if total > 0:
             moments[row, 0] = mean = first / total
             moments[row, 1], moments[row, 2] = second / total - mean * mean, total * total / squares
+
+
+@kernel
+def _deviations(
+    moments: np.ndarray,
+    small: float,
+    large: float,
+    at_small: float,
+    at_large: float,
+    between: float,
+    within: float,
+) -> np.ndarray:
+    """On a logarithmic scale, so that a page with no known word is far even where pages vary widely."""
+    found = np.zeros(len(moments))
+    for row, (mean, _, size) in enumerate(moments):
+        if size > 0:
+            shortness = 1 / max(size, 1)
+            along = min(max((-np.log(shortness) - small) / max(large - small, 1e-9), 0), 1)
+            usual = at_small + along * (at_large - at_small)
+            floor = usual * (0.1 + 2 * shortness)
+            distance = np.log((mean + floor) / (usual + floor)) * (usual + floor)
+            found[row] = distance / np.sqrt(between + within * shortness)
+    return found

@@ -24,19 +24,20 @@ class Cut:
 
     def __call__(self, shares: np.ndarray) -> np.ndarray:
         chosen = shares >= self.thresholds
-        rows, rest = np.arange(len(shares)), shares.copy()
-        for _ in range(min(int(self.top[0]), shares.shape[1])):
-            best = rest.argmax(axis=1)
-            chosen[rows, best], rest[rows, best] = True, -1
+        top = int(self.top[0])
+        best = (
+            shares.argmax(axis=1)[:, None] if top == 1 else (-shares).argsort(axis=1, kind="stable")[:, :top]
+        )
+        chosen[np.arange(len(shares))[:, None], best] = True
         return chosen & (shares > 0)
 
     def labels(self, shares: np.ndarray, names: list[str]) -> list[tuple[str, ...]]:
         """Each page's chosen classes, likeliest first."""
         chosen = self(shares)
         sizes = chosen.sum(axis=1)
-        singles: list[tuple[str, ...]] = [*((name,) for name in names), ()]
+        singles: list[tuple[str, ...]] = [*zip(names), ()]
         labels = [singles[column] for column in np.where(sizes, chosen.argmax(axis=1), -1).tolist()]
-        for row in np.flatnonzero(sizes > 1).tolist():
+        for row in (sizes > 1).nonzero()[0].tolist():
             columns = np.flatnonzero(chosen[row])
             labels[row] = tuple(names[column] for column in columns[np.argsort(-shares[row, columns])])
         return labels

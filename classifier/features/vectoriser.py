@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy import sparse
 
+from pagekin.classifier.features.finding import find_terms
 from pagekin.classifier.features.vectors import weigh, weigh_unscaled
 from pagekin.classifier.features.weighting import WEIGHTINGS, Scaling
 from pagekin.classifier.settings import Settings
 from pagekin.classifier.training.examples import Examples
 from pagekin.indexer.analysis.terms import Field, fields_of
 from pagekin.indexer.index.counts import TermCounts
-from pagekin.indexer.ragged import locate
 
 
 @dataclass
@@ -44,10 +44,10 @@ class Vectoriser:
 
     def transform(self, counts: TermCounts, onto: np.ndarray | None = None) -> sparse.csr_array:
         """A vector for each page. Its columns are this vocabulary's terms, or the ascending keys `onto`."""
-        terms = locate(self.keys, counts.keys)
-        weights = self.term_weights[terms]
+        terms = find_terms(self.keys, counts.keys)
+        weights = self.term_weights.take(terms)
         if onto is not None:
-            terms = locate(onto, counts.keys)
+            terms = find_terms(onto, counts.keys)
         size = len(self.keys if onto is None else onto)
         fields = fields_of(counts.keys)
         if self.scaling[0] == Scaling.UNIT_LENGTH:

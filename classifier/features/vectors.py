@@ -6,6 +6,7 @@ from scipy import sparse
 from pagekin.indexer.compiled import Number, Rows, frozen, kernel
 
 _BUCKETS = 2048
+_COLUMN = np.dtype([("weight", "f4"), ("term", "i4")])  # side by side, for one cache miss
 
 
 def weigh(
@@ -22,24 +23,20 @@ def weigh(
     A column whose term is -1 is left out but counts towards the length, so a page of words that were
     never seen is far from everything.
     """
-    columns = np.empty(len(column_terms), [("weight", "f4"), ("term", "i4")])
+    columns = np.empty(len(column_terms), _COLUMN)
     columns["weight"], columns["term"] = column_weights, column_terms
-    fields = frozen(column_fields, np.uint8)
-    if (
-        len(count_weights) != 256
-        or fields.max(initial=0) >= len(field_weights)
-        or len(fields) != counts.shape[1]
-    ):
+    field_ends = column_fields.searchsorted(np.arange(len(field_weights), dtype=np.uint8), "right")
+    if len(count_weights) != 256 or not field_ends[-1] == len(columns) == counts.shape[1]:
         raise ValueError("the weights do not fit these counts")
     counts.sort_indices()
-    out = _empty_rows(counts.shape[0], counts.nnz + 1)
+    out = _empty_rows(counts.shape[0], len(counts.data) + 1)
     _weigh(
         frozen(counts.indptr, np.uint32),
         frozen(counts.indices, np.int32).view(np.uint32),
         frozen(counts.data, np.uint8),
         frozen(count_weights, np.float32),
         columns,
-        fields.searchsorted(np.arange(1, len(field_weights) + 1)),
+        field_ends,
         frozen(field_weights, np.float32),
         out,
     )

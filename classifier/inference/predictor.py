@@ -50,10 +50,17 @@ class Predictor:
         self._cut = Cut(cut.top, np.array([thresholds.get(name, default) for name in own]))
         self._merge = self._membership([[name] for name in overlay.names], len(own))
         self._subtrees = self._membership([lineage(name) for name in own], len(self.categories))
+        self._chains = [
+            [self._columns[name] for name in reversed(lineage(label)) if name != NO_CATEGORY]
+            for label in self.categories
+        ]
 
-    def _membership(self, names: list[list[str]], columns: int) -> sparse.csr_array:
-        cells = [(row, self._columns[name]) for row, own in enumerate(names) for name in own]
-        return sparse.csr_array((np.ones(len(cells), np.float32), np.array(cells).T), (len(names), columns))
+    def _membership(self, names: list[list[str]], columns: int) -> sparse.csr_array | None:
+        """A row a column, which marks the lists that name it. None if each list names only its own."""
+        cells = [(self._columns[name], row) for row, own in enumerate(names) for name in own]
+        if all(column == row for column, row in cells):
+            return None
+        return sparse.csr_array((np.ones(len(cells), np.float32), np.array(cells).T), (columns, len(names)))
 
     def predict(
         self,
@@ -64,21 +71,23 @@ class Predictor:
     ) -> Answers:
         scored = score(self.model.classifier, self.overlay, counts, exact, explained)
         reasons = self._strangers(scored)
-        scored.shares[list(reasons)] = 0
-        shares = np.minimum(scored.shares @ self._merge, 1)
+        if reasons:
+            scored.shares[list(reasons)] = 0
+        shares = _added_up(scored.shares, self._merge)
         labels, confidences = self._cut.labels(shares, self.categories), shares.max(axis=1)
         answers = Answers(
             labels,
             confidences,
             reasons,
-            np.minimum(shares @ self._subtrees, 1),
+            _added_up(shares, self._subtrees),
             np.zeros(len(labels), int),
             scored,
         )
         threshold = self.model.min_confidence if min_confidence is None else min_confidence
-        weakest = np.where(self._cut(shares), shares, np.inf).min(axis=1) if threshold else np.zeros(0)
-        for row in np.flatnonzero(weakest < threshold).tolist():
-            self._fall_back(answers, row, shares[row], threshold)
+        if threshold:
+            weakest = np.where(self._cut(shares), shares, np.inf).min(axis=1)
+            for row in np.flatnonzero(weakest < threshold).tolist():
+                self._fall_back(answers, row, shares[row], threshold)
         self._follow_corrections(answers, counts, threshold)
         if NO_CATEGORY in self._columns:
             _answer_none(answers)
@@ -99,25 +108,24 @@ class Predictor:
             is_fresh = scored.found.pages >= references.index.inverted.page_count
             doubted &= ~(is_fresh & (scored.found.similarities >= _FRESH_SIMILARITY)).any(axis=1)
         reasons = {}
-        lengths, known = np.diff(counts.matrix.indptr), np.diff(scored.vectors.indptr)
-        for row in np.flatnonzero(doubted | ~scored.shares.any(axis=1)).tolist():
-            if doubted[row] and known[row]:
+        terms, known = counts.matrix.indptr, scored.vectors.indptr
+        for row in (doubted | ~scored.shares.any(axis=1)).nonzero()[0].tolist():
+            if doubted[row] and known[row + 1] > known[row]:
                 reasons[row] = TRIVIAL if trivial[row] else NOVEL
             else:
-                reasons[row] = NO_EVIDENCE if lengths[row] else NO_WORDS
+                reasons[row] = NO_EVIDENCE if terms[row + 1] > terms[row] else NO_WORDS
         return reasons
 
     def top_scores(self, answers: Answers, count: int = 3) -> list[dict[str, float]]:
         """Each page's likeliest classes and its labels, with their parents."""
-        best = np.argsort(-answers.shares[:, : self._class_count], axis=1, kind="stable")[:, :count]
-        names, columns = self.categories, self._columns
-        chains = [[columns[name] for name in reversed(lineage(label))] for label in names]
+        best = (-answers.shares[:, : self._class_count]).argsort(axis=1, kind="stable")[:, :count]
+        names, columns, chains = self.categories, self._columns, self._chains
         return [
             {
                 names[column]: shares[column]
                 for first in [*map(columns.__getitem__, labels), *top]
                 for column in chains[first]
-                if shares[column] and names[column] != NO_CATEGORY
+                if shares[column]
             }
             for labels, top, shares in zip(
                 answers.labels, best.tolist(), answers.shares.astype(float).round(4).tolist(), strict=True
@@ -151,6 +159,10 @@ class Predictor:
                 confidence
             )
             answers.reasons.pop(row, None)
+
+
+def _added_up(shares: np.ndarray, membership: sparse.csr_array | None) -> np.ndarray:
+    return np.minimum(shares if membership is None else (membership @ shares.T).T, 1)
 
 
 def _answer_none(answers: Answers) -> None:

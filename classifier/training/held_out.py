@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from pagekin.classifier.decision.blend import Signals, fit_blend, join_signals
+from pagekin.classifier.decision.blend import Signals, fit_blend, join_signals, take_signals
 from pagekin.classifier.features.vectors import known_shares
 from pagekin.classifier.knn.budget import EXACT_BELOW, SAMPLE_PAGES, choose_budget
 from pagekin.classifier.knn.neighbours import LabelledNeighbours, ReferenceSet
@@ -18,7 +18,8 @@ from pagekin.classifier.training.examples import Examples
 from pagekin.classifier.training.fitting import Fit, likeness
 from pagekin.classifier.training.tuning import QUICK_SEARCH, is_better, page_losses
 
-_MOST_CELLS = 4_000_000  # pages times classes
+_MOST_CELLS = 4_000_000  # pages times classes, past which no further fold is fitted
+_FOLD_CELLS = 12_000_000  # the most that one fold gives: the blend holds some thirty numbers for each
 _PAGES_TO_CHOOSE_A_VOTE = 2000
 _ACCURACY_TOLERANCE = 0.0015  # what pruning may cost
 
@@ -54,9 +55,13 @@ class _Fold:
             rows, held.targets, trained, vectors, fit.method.signals(vectors, None, settings), fit.references
         )
 
-    def first(self, pages: int) -> "_Fold":
-        arrays = self.rows[:pages], self.targets[:pages], self.trained[:pages], self.vectors[:pages]
-        return _Fold(*arrays, {name: own[:pages] for name, own in self.own_signals.items()}, self.references)
+    def sample(self, pages: int) -> "_Fold":
+        """Evenly spread, since pages are often added class by class."""
+        if pages >= len(self.rows):
+            return self
+        kept = np.arange(pages) * len(self.rows) // pages
+        arrays = self.rows[kept], self.targets[kept], self.trained[kept], self.vectors[kept]
+        return _Fold(*arrays, take_signals(self.own_signals, kept), self.references)
 
     def neighbours(self, k: int, budget: Budget | None) -> LabelledNeighbours | None:
         own = self.references
@@ -70,14 +75,15 @@ def cross_validate(
     kind: type[Method], examples: Examples, settings: Settings, step: Callable[[], None]
 ) -> tuple[Settings, HeldOut]:
     most, several, folds = _MOST_CELLS // len(examples.classes), examples.several_labels, []
+    largest = _FOLD_CELLS // len(examples.classes)
     for train, held, rows in examples.splits(min(most, kind.held_out_pages)):
-        folds.append(_Fold.of(Fit.of(kind, train, settings), train, held, rows, settings))
+        folds.append(_Fold.of(Fit.of(kind, train, settings), train, held, rows, settings).sample(largest))
         step()
     if not folds:
         return settings, HeldOut.nothing({})
     if kind.uses_neighbours:
-        settings = _choose_vote(kind, [fold.first(most) for fold in folds], several, settings)
-        settings = _choose_budget(kind, folds[0].first(min(most, SAMPLE_PAGES)), several, settings)
+        settings = _choose_vote(kind, [fold.sample(most) for fold in folds], several, settings)
+        settings = _choose_budget(kind, folds[0].sample(min(most, SAMPLE_PAGES)), several, settings)
     found = [fold.neighbours(settings.k, settings.budget and Budget(*settings.budget)) for fold in folds]
     near = np.concatenate([likeness(fold.vectors, own) for fold, own in zip(folds, found, strict=True)])
     return settings, HeldOut(

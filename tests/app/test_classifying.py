@@ -354,3 +354,12 @@ def test_a_stored_page_is_explained_as_its_text_would_be(collection):
     )
     with pytest.raises(PagekinError, match="No page"):
         collection.explain("missing")
+
+
+def test_classify_follows_what_another_connection_writes_between_two_calls(tmp_path):
+    pages = topic_pages({"a": 20, "b": 20})
+    with trained(tmp_path / "c", pages) as reader, Collection(tmp_path / "c") as writer:
+        page = {"text": pages[0]["text"]}
+        assert reader.classify(page)[0].labels == reader.classify(page)[0].labels == tuple(pages[0]["labels"])
+        writer.label("c", pages=[pages[0]["id"]])
+        assert reader.classify(page)[0].labels == ("c",)

@@ -1,6 +1,7 @@
 """Each step of training, on pages that are made so that leaving the step out gives worse answers."""
 
 import random
+import weakref
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from pagekin import Collection
 from pagekin.classifier.decision.blend import probabilities
 from pagekin.classifier.decision.calibration import Calibration
+from pagekin.classifier.training.fitting import Fit
 from support.sites import word
 from support.topics import trained
 
@@ -77,3 +79,18 @@ def often_mislabelled(rng):
 def test_a_trained_models_confidence_is_calibrated(tmp_path):
     with trained(tmp_path / "c", pages_of(often_mislabelled, 1500, 0), "bayes") as collection:
         assert collection.evaluate(pages_of(often_mislabelled, 1500, 1)).calibration_error < 0.06
+
+
+def test_cross_validation_keeps_no_fit_past_its_fold(tmp_path, monkeypatch):
+    """A fit's weights take terms times classes, which is most of the memory where classes are many."""
+    fits, alive, fit = [], [], Fit.of
+
+    def watched(*arguments):
+        alive.append(sum(own() is not None for own in fits))
+        made = fit(*arguments)
+        fits.append(weakref.ref(made.method))
+        return made
+
+    monkeypatch.setattr(Fit, "of", watched)
+    trained(tmp_path / "c", pages_of(told_by_its_title, 100, 0)).close()
+    assert len(alive) > 5 and not any(alive)
