@@ -7,9 +7,8 @@ import numpy as np
 
 from pagekin.core.labels import UNKNOWN, clean_label, folded, lineage, respeller
 from pagekin.core.urls import site_filter, site_filters
-from pagekin.indexer.analysis.terms import FIELD_SHIFT, Field
 from pagekin.indexer.index.snapshot import Snapshot
-from pagekin.indexer.ragged import owners, union
+from pagekin.indexer.ragged import locate, owners
 from pagekin.indexer.row_labels import RowLabels
 from pagekin.indexer.search.loops import Array, Loop, zeros
 from pagekin.indexer.search.periods import date_prefix
@@ -81,22 +80,24 @@ def _tally(codes: Array, rows: Array, code_count: int) -> tuple[Array]:
 
 def site_facet(snapshot: Snapshot, with_ports: dict[str, np.ndarray]) -> Facet:
     """A site takes in its subdomains, and every port unless it names one."""
-    hosts = {0: ""}
+    numbers, sites = {0: 0}, [""]  # the hosts, and their numbers by the keys of their terms
+    parts = [np.empty(0, np.uint32)]
     for segment in snapshot.segments:
+        keys, places = np.unique(segment.columns.sites, return_inverse=True)
         lexicon = segment.counted.lexicon
         assert lexicon is not None
-        first = int(lexicon.keys.searchsorted(np.uint64(Field.SITE << FIELD_SHIFT)))
-        if not np.array_equal(
-            lexicon.keys[first:], union([segment.columns.sites[segment.columns.sites > 0]])
-        ):
-            segment.verify("counted.keys")
-        hosts |= {key: lexicon.term(n) for n, key in enumerate(lexicon.keys[first:].tolist(), first)}
-    keys = sorted(hosts)
-    codes = np.array(keys, np.uint64).searchsorted(snapshot.column("sites").astype(np.uint64))
-    for code, pages in enumerate(with_ports.values(), len(keys)):
+        if new := [key for key in keys.tolist() if key not in numbers]:
+            found = locate(lexicon.keys, np.array(new, np.uint64))
+            if found.min() < 0:
+                segment.verify("counted.keys")
+            numbers |= {key: number for number, key in enumerate(new, len(sites))}
+            sites += map(lexicon.term, found.tolist())
+        parts.append(np.array([numbers[key] for key in keys.tolist()], np.uint32)[places])
+    codes = np.concatenate(parts)
+    for code, pages in enumerate(with_ports.values(), len(sites)):
         rows = snapshot.rows_of(pages)
         codes[rows[rows >= 0]] = code
-    sites = [*(hosts[key] for key in keys), *with_ports]
+    sites += with_ports
     listed = {sites[code] for code in np.flatnonzero(np.bincount(codes)).tolist()}
     return Facet(codes, [site_filters(site) for site in sites], site_filter, listed, MAX_VALUES)
 
@@ -129,8 +130,11 @@ class LabelFacets:
         self.confidences = np.where(labels.is_predicted, labels.confidences, np.float32(-1))
         # Both facets share their codes, so that one tally serves them.
         pairs = labels.sets * 3 + self.given + 2 * self.by_model
-        used = np.flatnonzero(np.bincount(pairs))
-        codes, kinds = used.searchsorted(pairs).astype(np.uint32), [divmod(pair, 3) for pair in used.tolist()]
+        used = np.flatnonzero(sizes := np.bincount(pairs))
+        codes, kinds = (
+            (np.cumsum(sizes > 0, dtype=np.uint32) - np.uint32(1))[pairs],
+            [divmod(pair, 3) for pair in used.tolist()],
+        )
         self._sets = [labels.names[key] for key, _ in kinds]
         respell = respeller([UNKNOWN, *(label for own in self._sets for label in own)])
         trees = [

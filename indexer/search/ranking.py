@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pagekin.indexer.ragged import union
 from pagekin.indexer.search.loops import Array, Loop, empty, lean, zeros
 
 _NO_VALUES = np.empty(0)
@@ -18,9 +19,11 @@ class Groups(NamedTuple):
 
     @classmethod
     def of(cls, stories: np.ndarray) -> "Groups":
-        _, numbers, sizes = np.unique(stories, return_inverse=True, return_counts=True)
-        groups = (np.cumsum(sizes > 1) * (sizes > 1)).astype(np.int32)
-        return cls(groups[numbers], int(groups.max(initial=0)))
+        ordered = np.sort(stories)
+        shared = union([ordered[1:][ordered[1:] == ordered[:-1]]])
+        numbers, rows = np.zeros(len(stories), np.int32), np.flatnonzero(np.isin(stories, shared))
+        numbers[rows] = shared.searchsorted(stories[rows]) + 1
+        return cls(numbers, len(shared))
 
 
 NO_GROUPS = Groups(np.empty(0, np.int32), 0)

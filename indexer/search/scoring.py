@@ -46,7 +46,7 @@ class Scorer:
             segment.verify(*(f"columns.{n}" for n in vars(segment.columns) if n != "sketches"), "stretch_")
         self.segments, self.arrays = snapshot.segments, segment_arrays(snapshot)
         self.size = int(snapshot.first_rows[-1])
-        self.lengths = snapshot.column("lengths").reshape(self.size, len(Field))
+        self.text_lengths = self._lengths(Field.TEXT)
         self.work_limit = _SPARE_WORK + sum(len(s.stretch_pages) << STRETCH_BITS for s in self.segments)
         self.norms = np.zeros(len(Field) * self.size, np.float32)  # by field and row: see `has_field`
         self._fields: dict[Field, bool] = {}
@@ -57,11 +57,16 @@ class Scorer:
     def has_field(self, field: Field) -> bool:
         """Whether any page has terms there. It also fills in what BM25 adds to a count in its divisor."""
         if (known := self._fields.get(field)) is None:
-            lengths = self.lengths[:, field]
+            lengths = self._lengths(field)
             mean = lengths.mean() if self.size else 0
-            self.norms.reshape(len(Field), -1)[field] = K1 * (1 - B + B * lengths / (mean or 1))
+            self.norms.reshape(len(Field), -1)[field] = (
+                K1 * (1 - B + B * lengths / mean) if mean else K1 * (1 - B)
+            )
             known = self._fields[field] = bool(mean)
         return known
+
+    def _lengths(self, field: Field) -> np.ndarray:
+        return np.concatenate([np.empty(0, np.uint32), *(s.columns.lengths[:, field] for s in self.segments)])
 
     def idf(self, pages: int) -> float:
         return idf(pages, self.size)
@@ -85,7 +90,7 @@ class Scorer:
         words = 0
         for number, row in enumerate(rows, 1):
             keys.append(self.snapshot.keys.item(row))
-            words += self.lengths.item(row, Field.TEXT)
+            words += self.text_lengths.item(row)
             if number == len(rows) or len(keys) == _PAGES_AT_ONCE or words > _WORDS_AT_ONCE:
                 found = self._read(keys)
                 yield [found.get(key) or Page() for key in keys]

@@ -50,7 +50,7 @@ def _candidates(index: IndexView, analysis: Analysis, key: int, page: Page, coun
     scores[scorer.deleted] = scores[index.snapshot.keys == key] = 0
     rows = np.flatnonzero(scores)
     # The square root of a page's length stands in for its vector's.
-    lengths = scorer.lengths[rows, Field.TEXT]
+    lengths = scorer.text_lengths[rows]
     return rows[np.argsort(-scores[rows] / np.sqrt(lengths), kind="stable")[:count]]
 
 
