@@ -18,7 +18,8 @@ _OPTIONS: Any = {"boundscheck": True, "error_model": "numpy"}
 _FOLDER = Path(__file__).parent
 _USERS = [path for path in _FOLDER.glob("*.py") if b"search.loops import" in path.read_bytes()]
 # Constants and layouts are compiled in, and the loops take some from the rest of the indexer.
-_DIGEST = source_digest([*_USERS, Path(__file__), _FOLDER.parent / "index/segment.py"])
+_OTHERS = _FOLDER.parent / "index/segment.py", _FOLDER.parent / "analysis/folding.py"
+_DIGEST = source_digest([*_USERS, Path(__file__), *_OTHERS])
 
 
 # What takes the place of the functions of `loops.py` that only Python can run.
@@ -31,7 +32,7 @@ _IN_NUMBA: dict[str, Callable] = {
 
 def compiled(function: Callable, helpers: Mapping[Callable, bool]) -> Any:
     """`helpers` are the functions that it may call, and whether each is lean."""
-    for helper, is_lean in helpers.items():
+    for helper, is_lean in list(helpers.items()):
         _make_known(helper, is_lean)
     return _kernel(function)
 

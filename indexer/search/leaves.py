@@ -23,7 +23,7 @@ from pagekin.indexer.search.scoring import Scored, Scorer
 from pagekin.indexer.search.summing import PHRASE, SUBSTRING, TERM, add_up, phrase_postings
 
 NO_ROWS, NO_SCORES = np.empty(0, np.int64), np.empty(0, np.float32)
-_NO_POSITIONS = read_only(np.empty(0, np.uint32))
+_NO_POSITIONS = read_only(np.empty(0), "u4")
 _PHRASE_FIELDS = Field.TEXT, Field.TITLE
 _NO_PHRASES = NO_ROWS, NO_SCORES, NO_ROWS
 
@@ -64,7 +64,7 @@ class Leaves:
             self.size += (least := min(own))
             spend(max(least, _must_be_read(probes[first:end], own)) if least and len(own) > 1 else least)
             if kind == PHRASE:
-                self._phrase_size += least
+                self._phrase_size += min(least, scorer.size)
                 self._phrase_steps += sum(own) + 1
 
     def matches(self) -> Scored:
@@ -102,7 +102,7 @@ class Leaves:
         spend(sum(len(segment.latin.keys) for segment in segments) + int(offsets[-1]))
         self._runs[:, probe, START] = len(self._gathered) + offsets[:-1]
         self._runs[:, probe, END] = len(self._gathered) + offsets[1:]
-        self._gathered = read_only(np.concatenate([self._gathered, *found]))
+        self._gathered = read_only(np.concatenate([self._gathered, *found]), "u4")
         return int(offsets[-1])
 
 

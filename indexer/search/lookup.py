@@ -35,6 +35,9 @@ class SegmentArrays(NamedTuple):
     title_units: Array
 
 
+_TYPES = "i8", "u4", "u2", "u1", "i8", "u4", "u4", "i8", "u4", "u4", "u2", "u4", "u4"  # of those arrays
+
+
 def segment_arrays(snapshot: Snapshot) -> Records:
     records = []
     for segment, first_row in zip(snapshot.segments, snapshot.first_rows.tolist(), strict=False):
@@ -46,13 +49,13 @@ def segment_arrays(snapshot: Snapshot) -> Records:
             *(latin.keys.view(np.int64), latin.offsets, latin.places),
             *(segment.stretch_pages, segment.first_positions, segment.columns.title_units),
         )
-        records.append(SegmentArrays(first_row, len(segment), *map(read_only, arrays)))
+        records.append(SegmentArrays(first_row, len(segment), *map(read_only, arrays, _TYPES)))
     return Records(records)
 
 
-def read_only(array: np.ndarray) -> np.ndarray:
+def read_only(array: np.ndarray, dtype: str) -> np.ndarray:
     """Mapped and fresh arrays then have one type."""
-    view = array.view()
+    view = array.astype(dtype, copy=False).view()
     view.flags.writeable = False
     return view
 

@@ -71,29 +71,24 @@ def occurrences(
     end: int,
     in_title: int,
     gathered: Array,
-    pages: Array,
+    rows: Array,
 ) -> Array:
     """One position within each occurrence, in any order, of the phrase with the probes `first` to `end`.
 
-    `number` is the segment's. If there are `pages`, occurrences on other pages may be left out.
+    `number` is the segment's. If there are `rows`, occurrences in other rows may be left out.
     """
-    rarest = first
+    rarest, least = first, runs[number, first, END] - runs[number, first, START]
     for n in range(first + 1, end):
-        if (
-            runs[number, n, END] - runs[number, n, START]
-            < runs[number, rarest, END] - runs[number, rarest, START]
-        ):
-            rarest = n
+        if runs[number, n, END] - runs[number, n, START] < least:
+            rarest, least = n, runs[number, n, END] - runs[number, n, START]
     found, distance = positions_of(segment, runs, number, rarest, gathered), runs[number, rarest, DISTANCE]
-    if runs[number, rarest, IS_ASCENDING] and 0 < 2 * WORTH_SEARCHING * len(pages) < len(found):
-        found = _on_pages(segment, found, pages)
+    if runs[number, rarest, IS_ASCENDING] and 0 < 2 * WORTH_SEARCHING * len(rows) < len(found):
+        found = _on_pages(segment, found, rows)
     for ascending in (1, 0):  # those that can be searched go first, and may leave nothing to read for
         for n in range(first, end):
             if n != rarest and runs[number, n, IS_ASCENDING] == ascending and len(found):
-                places, shift = (
-                    positions_of(segment, runs, number, n, gathered),
-                    runs[number, n, DISTANCE] - distance,
-                )
+                places = positions_of(segment, runs, number, n, gathered)
+                shift = runs[number, n, DISTANCE] - distance
                 if ascending and len(places) > WORTH_SEARCHING * len(found):
                     found = _searched(places, found, shift)
                 else:
@@ -104,11 +99,10 @@ def occurrences(
 
 @helper
 def positions_of(segment: SegmentArrays, runs: Array, number: int, n: int, gathered: Array) -> Array:
-    table = runs[number, n, TABLE]
-    places = (
-        segment.han_positions if table == HAN else segment.latin_positions if table == LATIN else gathered
-    )
-    return places[runs[number, n, START] : runs[number, n, END]]
+    start, end = runs[number, n, START], runs[number, n, END]
+    if runs[number, n, TABLE] == GATHERED:
+        return gathered[start:end]
+    return (segment.han_positions if runs[number, n, TABLE] == HAN else segment.latin_positions)[start:end]
 
 
 @helper
@@ -154,7 +148,7 @@ def _sifted(places: Array, found: Array, shift: int) -> Array:
         slots[slot] = position + 1
     kept, count = empty(len(found), np.uint32), 0
     for place in places:
-        slot = _hash(place + 0) & mask
+        slot = _hash(place) & mask
         while slots[slot]:
             if slots[slot] - 1 + shift == place:
                 kept[count] = place

@@ -16,9 +16,8 @@ from pagekin.indexer.search.phrases import WORTH_SEARCHING, occurrences
 
 K1, B = 1.2, 0.75
 TERM, PHRASE, SUBSTRING = range(3)
-KIND, FIELD, FIRST_PROBE, END_PROBE = range(
-    4
-)  # what is known of a leaf. A phrase's field may be 1, the title
+# What is known of a leaf. The field of a phrase is 0, the text, or 1, the title.
+KIND, FIELD, FIRST_PROBE, END_PROBE = range(4)
 _SUBSTRING_SCORE = 1e-5  # an occurrence; a word scores thousands of times more
 
 
@@ -38,26 +37,15 @@ def phrase_postings(
     segments: Any, leaves: Array, runs: Array, gathered: Array, most: int
 ) -> tuple[Array, Array, Array]:
     """The pages that hold each PHRASE leaf, how often, and where each segment's and leaf's start."""
-    pages, counts, offsets = (
-        empty(most, np.int64),
-        empty(most, np.float32),
-        zeros(len(segments) * len(leaves) + 1, np.int64),
-    )
+    pages, counts = empty(most, np.int64), empty(most, np.float32)
+    offsets = zeros(len(segments) * len(leaves) + 1, np.int64)
     totals, marks = _tables(segments)
     count = 0
     for number, segment in enumerate(segments):
         for n in range(len(leaves)):
             if leaves[n, KIND] == PHRASE:
-                found = occurrences(
-                    segment,
-                    runs,
-                    number,
-                    leaves[n, FIRST_PROBE],
-                    leaves[n, END_PROBE],
-                    leaves[n, FIELD],
-                    gathered,
-                    pages[:0],
-                )
+                field, first, end = leaves[n, FIELD], leaves[n, FIRST_PROBE], leaves[n, END_PROBE]
+                found = occurrences(segment, runs, number, first, end, field, gathered, pages[:0])
                 if len(found):
                     _add_positions(found, segment.stretch_pages, 1.0, totals, marks)
                     count = _collect(totals, marks, 0, pages, counts, count)
@@ -83,20 +71,11 @@ def add_up(
     """
     phrase_pages, phrase_counts, offsets = phrases
     size = segments[-1].first_row + segments[-1].size
-    weights = empty(len(leaves), np.float32)
-    for n in range(len(leaves)):
-        pages, probe = 0, leaves[n, FIRST_PROBE]
-        for number in range(len(segments)):
-            if leaves[n, KIND] == TERM:
-                pages += runs[number, probe, END] - runs[number, probe, START]
-            elif leaves[n, KIND] == PHRASE:
-                pages += offsets[number * len(leaves) + n + 1] - offsets[number * len(leaves) + n]
-        weights[n] = boosts[n] * (_SUBSTRING_SCORE if leaves[n, KIND] == SUBSTRING else idf(pages, size))
-
+    weights = _weights(leaves, boosts, runs, offsets, size)
     rows, scores = empty(0 if len(among) else most, np.int64), empty(len(among) or most, np.float32)
     totals, marks = _tables(segments)
     if len(among):
-        marks = marks[:0]
+        marks = marks[:0]  # none are needed
     count = 0
     for number, segment in enumerate(segments):
         first_row = segment.first_row
@@ -110,32 +89,15 @@ def add_up(
             own_norms = norms[field * size + first_row : field * size + first_row + segment.size]
             if kind == TERM:
                 start, end = runs[number, probe, START], runs[number, probe, END]
-                _add_postings(
-                    segment.term_pages[start:end],
-                    segment.term_counts[start:end],
-                    own_norms,
-                    weights[n],
-                    wanted,
-                    first_row,
-                    totals,
-                    marks,
-                )
+                terms = segment.term_pages[start:end], segment.term_counts[start:end]
+                _add_postings(terms, own_norms, weights[n], wanted, first_row, totals, marks)
             elif kind == PHRASE:
                 start, end = offsets[number * len(leaves) + n], offsets[number * len(leaves) + n + 1]
-                _add_postings(
-                    phrase_pages[start:end],
-                    phrase_counts[start:end],
-                    own_norms,
-                    weights[n],
-                    wanted,
-                    first_row,
-                    totals,
-                    marks,
-                )
+                counted = phrase_pages[start:end], phrase_counts[start:end]
+                _add_postings(counted, own_norms, weights[n], wanted, first_row, totals, marks)
             else:
-                found = occurrences(
-                    segment, runs, number, probe, leaves[n, END_PROBE], field, gathered, wanted
-                )
+                end = leaves[n, END_PROBE]
+                found = occurrences(segment, runs, number, probe, end, field, gathered, wanted)
                 _add_positions(found, segment.stretch_pages, weights[n], totals, marks)
         for row in wanted:
             scores[count] = totals[row - first_row]
@@ -146,7 +108,23 @@ def add_up(
 
 
 @helper
+def _weights(leaves: Array, boosts: Array, runs: Array, phrase_offsets: Array, all_pages: int) -> Array:
+    weights = empty(len(leaves), np.float32)
+    for n in range(len(leaves)):
+        pages, kind, probe = 0, leaves[n, KIND], leaves[n, FIRST_PROBE]
+        for number in range(len(runs)):
+            if kind == TERM:
+                pages += runs[number, probe, END] - runs[number, probe, START]
+            elif kind == PHRASE:
+                run = number * len(leaves) + n
+                pages += phrase_offsets[run + 1] - phrase_offsets[run]
+        weights[n] = boosts[n] * (_SUBSTRING_SCORE if kind == SUBSTRING else idf(pages, all_pages))
+    return weights
+
+
+@helper
 def _tables(segments: Any) -> tuple[Array, Array]:
+    """Room for the totals of a segment's pages, and for the bits that mark those that have one."""
     largest = 0
     for segment in segments:
         largest = max(largest, segment.size)
@@ -155,8 +133,7 @@ def _tables(segments: Any) -> tuple[Array, Array]:
 
 @lean
 def _add_postings(
-    pages: Array,
-    counts: Array,
+    postings: tuple[Array, Array],
     norms: Array,
     weight: float,
     wanted: Array,
@@ -164,6 +141,7 @@ def _add_postings(
     totals: Array,
     marks: Array,
 ) -> None:
+    pages, counts = postings
     if 0 < WORTH_SEARCHING * len(wanted) < len(pages):
         for row in wanted:
             n = min(place_of(pages, row - first_row), len(pages) - 1)
