@@ -67,6 +67,7 @@ def add(
             under_way -= Counter(arrival.packed.id for arrival in block.arrivals)
             settled = all_read and not under_way and not sync
             ingest.commit(block, screen=sync.screen if sync else None, settle=settled)
+            del block  # before the next one is made
             report()
         if sync:
             sync.finish(ingest)

@@ -149,7 +149,8 @@ class Workers:
             yield from map_on_cluster(self.scheduler, task, blocks, join)
             return
         for results in in_groups(map_blocks(partial(_marked, task), blocks, self.jobs)):
-            yield join(results) if len(results) > 1 else results[0]
+            results[:] = [join(results)] if len(results) > 1 else results
+            yield results.pop()  # nothing is held here meanwhile, since a group is large
 
 
 def _marked(task: Callable[[Item], Result], block: tuple[Item, bool]) -> tuple[Result, bool]:

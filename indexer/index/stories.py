@@ -7,6 +7,7 @@ time: it names its segments, and is made again if it is lost or if one of them h
 import secrets
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +19,8 @@ from pagekin.indexer.copies import Bands, near_copies
 from pagekin.indexer.index.merging import is_full
 from pagekin.indexer.index.segment import REBUILD, Segment
 
-_TABLE_SEGMENTS = (24, 6)  # the larger bounds the memory that sorting one takes
+_TABLE_SEGMENTS = (24, 6)  # the larger bounds the memory that making one takes
+_SLICES = 32
 
 
 class Table(NamedTuple):
@@ -82,13 +84,23 @@ def _tables(folder: Path, segments: Mapping[str, Segment]) -> list[Table]:
 
 
 def _written(folder: Path, files: list[str], segments: Mapping[str, Segment]) -> tuple[Path, Bands]:
+    """A slice of the hashes at a time, so that it takes no more memory than the table itself."""
     parts = [segments[file].bands for file in files]
-    # As little-endian numbers, these pairs sort by hash and then by row.
-    pairs, start = np.empty((sum(len(part.rows) for part in parts), 2), "<u4"), 0
-    for number, (hashes, rows) in enumerate(parts):
-        own, start = pairs[start : start + len(rows)], start + len(rows)
-        own[:, 0], own[:, 1] = rows | np.uint32(number << 16), hashes
-    pairs.view("<u8").ravel().sort()
+    edges = (np.arange(1, _SLICES) * (1 << 32) // _SLICES).astype(np.uint32)
+    cuts = np.array([[0, *part.hashes.searchsorted(edges), len(part.hashes)] for part in parts])
+    hashes, rows = np.empty((2, cuts[:, -1].sum()), np.uint32)
+    for starts, stops in pairwise(cuts.T):
+        packed = np.concatenate(
+            [
+                part.hashes[start:stop].astype(np.uint64) << 32
+                | part.rows[start:stop]
+                | np.uint64(number << 16)
+                for number, (part, start, stop) in enumerate(zip(parts, starts, stops, strict=True))
+            ]
+        )
+        packed.sort()
+        own = slice(starts.sum(), stops.sum())
+        hashes[own], rows[own] = packed >> 32, packed.astype(np.uint32)
     path = folder / f"{secrets.token_hex(8)}.bands"
-    write_arrays(path, {"hashes": pairs[:, 1], "rows": pairs[:, 0]}, files)
+    write_arrays(path, {"hashes": hashes, "rows": rows}, files)
     return path, Bands(**ArrayFile(path, REBUILD).arrays)
