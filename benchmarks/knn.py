@@ -2,11 +2,13 @@
 
 Both sides get the same vectors and the whole test half as one warm batch; `RangeKNN.predict` includes
 preparing the queries and voting. The peer is the faster of scikit-learn's brute force (`predict`) and
-sparse_dot_topn (its product alone). Vectors are class-weighted unless called plain. Recall is the share of
-the exact 15 neighbours' places that are filled by a page at least as near as the exact 15th.
+sparse_dot_topn (its product alone). Vectors are class-weighted unless called plain. The peers are exact, and
+`predict` is not. Recall is that of `kneighbors`, which `predict` runs only for close votes. It is the share
+of the exact 15 neighbours' places that are filled by a page at least as near as the exact 15th.
 """
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +27,7 @@ from pagekin.classifier.settings import Settings
 from pagekin.indexer.index.counts import TermCounts
 
 CASES = (  # set, class-weighted, targets for pruned and exact
-    ("sogou", True, "30x, 0.3 points", "6x"),
+    ("sogou", True, "80x, 0.3 points", "6x"),
     ("sogou", False, "20x", "4x"),
     ("20ng", True, "20x", ""),
     ("headlines", True, "10x", "3x"),
@@ -64,13 +66,14 @@ def _against_peer(name: str, found: peers.Vectors, pruned_target: str, exact_tar
     pruned, exact = RangeKNN().fit(train, labels), RangeKNN(exact=True).fit(train, labels)
     loss = 100 * (exact.score(test, truth) - pruned.score(test, truth))
     recall = np.mean(pruned.kneighbors(test)[0] <= exact.kneighbors(test)[0][:, -1:] + 1e-6)
-    ours = seconds(lambda: pruned.predict(test), 5)
+    ours, listing = (seconds(partial(work, test), 5) for work in (pruned.predict, pruned.kneighbors))
     yield Row(
         f"`RangeKNN.predict`, {name}",
         f"{peer / ours:.1f}x {peer_name} ({ours / count * 1e6:.1f} against {peer / count * 1e6:.0f} µs); "
-        f"accuracy {-loss:+.2f} points on exact; recall {recall:.2f}",
+        f"accuracy {-loss:+.2f} points on exact",
         pruned_target,
     )
+    yield Row(f"`kneighbors`, {name}", f"{peer / listing:.1f}x; recall {recall:.2f}")
     yield Row(f"`exact=True`, {name}", f"{peer / seconds(lambda: exact.predict(test), 3):.1f}x", exact_target)
 
 

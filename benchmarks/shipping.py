@@ -2,6 +2,7 @@
 
 The pipeline is TfidfVectorizer with pagekin's own segmenter, stemmer and HTML parser, then LinearSVC at the
 best of four costs on the test half. Both predict the test half from raw pages, on one core.
+They take turns, and each side's best time counts.
 """
 
 from collections.abc import Iterator
@@ -49,7 +50,9 @@ def _against_a_pipeline(data: Path, name: str) -> Iterator[Row]:
     svm = max(fits, key=lambda fit: fit.score(queries, truth))
     measured = f"{100 * ours.score(test, truth):.1f} (peer {100 * svm.score(queries, truth):.1f})"
     yield Row(f"`PageClassifier`'s accuracy, {name}", measured, "ahead")
-    ratio = seconds(lambda: svm.predict(vectoriser.transform(test)), 2) / seconds(
-        lambda: ours.predict(test), 2
-    )
+    turns = [
+        (seconds(lambda: svm.predict(vectoriser.transform(test))), seconds(lambda: ours.predict(test)))
+        for _ in range(2 if len(test) > 10_000 else 5)
+    ]
+    ratio = min(peer for peer, _ in turns) / min(own for _, own in turns)
     yield Row(f"Its pages a second over the pipeline's, {name}", f"{ratio:.2f}x", "1x")

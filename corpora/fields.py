@@ -28,6 +28,8 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _NO = frozenset(["", "false", "0", "no", "n", "否", "falsch", "faux"])
 _LONGER_THAN_A_TITLE = 200
 _COLLECTIONS = (list, tuple, set, frozenset)
+_PAGE_TEXTS = ("id", "url", "title", "text", "headings", "description")
+_NO_LABELS = RecordLabels()
 
 
 def record_from(
@@ -48,19 +50,14 @@ def record_by_columns(
     if options.require_text and "text" not in known and "html" not in known:
         _check_no_text_is_missed(columns, meta, options)
     _check_is_one_page(known)
-    if isinstance(own_meta := known.get("meta"), Mapping):
-        meta.update(own_meta)
-    elif own_meta not in (None, ""):
-        meta["meta"] = own_meta
+    if (own_meta := known.get("meta")) not in (None, ""):
+        meta.update(own_meta if isinstance(own_meta, Mapping) else {"meta": own_meta})
 
-    page = Page(
-        id=_text(known, "id").strip(),
-        url=_url(_text(known, "url").strip()),
-        title=_text(known, "title"),
-        text=_text(known, "text"),
-        headings=_text(known, "headings"),
-        description=_text(known, "description"),
-    )
+    page = Page()
+    for name in _PAGE_TEXTS:
+        if name in known:
+            setattr(page, name, _text(known, name))
+    page.id, page.url = page.id.strip(), page.url and _url(page.url.strip())
     if options.require_text and page.url and not _ADDRESS.match(page.url[:_LONGER_THAN_A_TITLE]):
         meta.setdefault("url", page.url)  # such as 点击查看, which many rows may share
         page.url = ""
@@ -72,7 +69,7 @@ def record_by_columns(
     if meta:
         page.meta = _storable(meta, limits.META_DEPTH)
     html = known.get("html")
-    html = (html if isinstance(html, bytes) else _text(known, "html")) or None
+    html = (html if html is None or isinstance(html, bytes) else _text(known, "html")) or None
     own, named = _labels_by_scheme(known, options)
     labels = own.labels
     record = Record(page, html, None, labels, source, place, scheme_labels=named)
@@ -93,7 +90,7 @@ def _labels_by_scheme(
 ) -> tuple[RecordLabels, dict[str, RecordLabels] | None]:
     """Those for the command's own scheme, and those of the columns that are named after other schemes."""
     if options.ignore_labels:
-        return RecordLabels(), None
+        return _NO_LABELS, None
     own = _record_labels(known, "", options)
     named = {
         field[7:]: _record_labels(known, field[6:], options) for field in known if field.startswith("labels:")

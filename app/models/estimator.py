@@ -4,7 +4,6 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from copy import deepcopy
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -66,7 +65,8 @@ class PageClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
     def fit(self, X: Any, y: Any) -> Self:
-        records, y = list(_records(X)), column_or_1d(y, warn=True)
+        records = [Record(own.page, own.html, place=own.place) for own in _records(X)]  # no clashing ids
+        y = column_or_1d(y, warn=True)
         check_consistent_length(records, y)
         # Among strings, NumPy makes -1 a string too.
         labelled = np.array([label not in (-1, "-1") for label in y.tolist()], bool)
@@ -131,7 +131,8 @@ def _records(X: Any) -> Iterator[Record]:
                 record = record_from(item, place, options=_WITHOUT_LABELS)
             except InputError as error:
                 raise ValueError(f"Row {number} is no page. {error}") from None
-            yield Record(replace(record.page, id=place), record.html, place=place)
+            record.page.id = place
+            yield record
         else:
             raise ValueError(
                 f"Row {number} is a {type(item).__name__}. Give a text, or a dict such as {{'text': ...}}."

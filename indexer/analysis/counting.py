@@ -18,6 +18,7 @@ from pagekin.indexer.analysis.words import Words, has_han, stem, url_words, word
 from pagekin.indexer.compiled import frozen, kernel
 
 _FIELDS = 1 << FIELD_BITS
+_RUN_CHARACTERS = 1000
 
 
 class BlockCounts(NamedTuple):
@@ -45,7 +46,7 @@ def count_block(pages: Sequence[Page], analysis: Analysis) -> BlockCounts:
     stems, user_stops = stem(latin), words.user_stop_words
     opening = ["" if word in user_stops else own for word, own in zip(latin, stems, strict=True)]
     lines = "\n".join([*chain(*zip(words.latin_terms(latin, stems), opening, strict=True)), ""])
-    lengths = _piece_lengths(words, _lines(from_codes(units.chinese[: units.offsets[2, -1]])))
+    lengths = _piece_lengths(words, _runs(from_codes(units.chinese[: units.offsets[2, -1]])))
     stop_characters, stop_keys = _left_out(words)
     tokens, offsets, letters = list_tokens(units, lengths, to_codes(lines), stop_characters)
     spelled = letters.tobytes()
@@ -57,6 +58,16 @@ def count_block(pages: Sequence[Page], analysis: Analysis) -> BlockCounts:
 
 def _lines(text: str) -> list[str]:
     return text.split("\n")[:-1]
+
+
+def _runs(lines: str) -> list[str]:
+    """Whole lines with their newlines. Short ones go together, since a call to the segmenter has a cost."""
+    runs, start = [], 0
+    while start < len(lines):
+        end = lines.find("\n", start + _RUN_CHARACTERS) + 1 or len(lines)
+        runs.append(lines[start:end])
+        start = end
+    return runs
 
 
 def _piece_lengths(words: Words, texts: list[str]) -> np.ndarray:

@@ -107,7 +107,7 @@ def _list_tokens(
         for part in range(TEXTS):
             text, field, first = page * TEXTS + part, TEXT_FIELDS[part], size
             i, stop = np.uint64(starts[2, text]), np.uint64(starts[2, text + 1])
-            while i + one < stop:
+            while i < stop:
                 start, i, piece = i, i + np.uint64(lengths[piece]), piece + one
                 if _is_han(chinese[start]) or _has_han(chinese, start, i):
                     tokens[size], size = number_of(known, chinese, start, i) << FIELD_BITS | field, size + one

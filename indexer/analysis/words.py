@@ -75,7 +75,7 @@ def stem(words: list[str]) -> list[str]:
 
 def url_words(url: str) -> str:
     """What follows the host."""
-    return unquote(url.split("/", 3)[-1]) if is_url(url) and url.count("/") > 2 else ""
+    return unquote(url.split("/", 3)[-1]) if url.count("/") > 2 and is_url(url) else ""
 
 
 @cache
