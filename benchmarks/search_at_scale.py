@@ -2,7 +2,7 @@
 
 The collection should hold Chinese news and have predictions. The queries and the work are those of
 `search.py`. tantivy gets the collection's pages, each with the category that it is listed under. Its index is
-kept in the temporary folder between runs: for 3 million short pages it takes five minutes to build.
+kept in the temporary folder between runs: for 3 million short pages it takes four minutes to build.
 
 The last row labels one page, and then undoes that.
 """

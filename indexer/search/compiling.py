@@ -7,7 +7,6 @@ from types import FunctionType
 from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import overload
 from numba.typed import List
 
@@ -26,7 +25,6 @@ _DIGEST = source_digest([*_USERS, Path(__file__), *_OTHERS])
 _IN_NUMBA: dict[str, Callable] = {
     "zeros": lambda size, dtype: np.zeros(size, dtype),
     "empty": lambda size, dtype: np.empty(size, dtype),
-    "trailing_zeros": lambda number: trailing_zeros(number),  # type: ignore[call-arg]
 }
 
 

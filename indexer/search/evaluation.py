@@ -155,21 +155,20 @@ class _All:
         self.size = self._first.size
 
     def matches(self) -> Scored:
-        return self._checked(self._first.matches(), self._rest)
-
-    def scores_at(self, rows: np.ndarray) -> np.ndarray:
-        return self._checked(Scored(rows, np.zeros(len(rows), np.float32)), [self._first, *self._rest]).at(
-            rows
-        )
-
-    @staticmethod
-    def _checked(found: Scored, parts: list[Node]) -> Scored:
-        for part in parts:
+        found = self._first.matches()
+        for part in self._rest:
             if not len(found.rows):
                 break
             scores = part.scores_at(found.rows)
             found = Scored(found.rows, found.scores + scores).kept(scores > 0)
         return found
+
+    def scores_at(self, rows: np.ndarray) -> np.ndarray:
+        total = self._first.scores_at(rows)
+        for part in self._rest:
+            scores = part.scores_at(rows)
+            total = (total + scores) * (np.minimum(total, scores) > 0)
+        return total
 
 
 class _Any:
@@ -185,7 +184,7 @@ class _Any:
         return Scored(rows, scores)
 
     def scores_at(self, rows: np.ndarray) -> np.ndarray:
-        return np.sum([part.scores_at(rows) for part in self._parts], axis=0)
+        return sum((part.scores_at(rows) for part in self._parts), np.zeros(len(rows), np.float32))
 
 
 class _WithBonus:

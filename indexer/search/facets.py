@@ -30,7 +30,7 @@ class Facet:
         limit: int | None = None,
     ) -> None:
         """Any value filters, but only those `listed` are counted unasked, and at most `limit` of them."""
-        self.codes = codes.astype(np.uint32, copy=False)
+        self.codes = codes.astype(_code_type(len(values)), copy=False)
         self._code_count, self._clean, self._limit = len(values), clean, limit
         self._names = sorted({name for names in values for name in names})
         self.is_empty = not self._names
@@ -55,19 +55,30 @@ class Facet:
 
     def counts(self, tally: np.ndarray, ticked: Iterable[str] = ()) -> dict[str, int]:
         """Largest first. A ticked value is there even with no rows, so that it can be unticked."""
-        found, counts = {}, []
-        if self._names:
-            totals = np.bincount(self._pair_values, tally.take(self._pair_codes))
-            counts = totals.astype(np.int64).tolist()
-            if len(counts) > _FEW_VALUES:
-                numbers = (totals * self._listed).nonzero()[0]
-                order = numbers.take((-totals.take(numbers)).argsort(kind="stable")).tolist()
-            else:
-                order = sorted(self._listed_numbers, key=counts.__getitem__, reverse=True)
+        totals = np.bincount(self._pair_values, tally.take(self._pair_codes)).astype(np.int64)
+        if len(totals) > _FEW_VALUES:
+            # One number holds the count and the place in the alphabet, since plain numbers sort fastest.
+            ranks = np.arange(len(totals)) - totals * self._listed * len(totals)
+            ranks.sort()
+            numbers = ranks[: self._limit]
+            numbers = numbers[numbers < 0] % len(totals)
+            found = dict(
+                zip(
+                    map(self._names.__getitem__, numbers.tolist()), totals.take(numbers).tolist(), strict=True
+                )
+            )
+        else:
+            counts = totals.tolist()
+            order = sorted(self._listed_numbers, key=counts.__getitem__, reverse=True)
             found = {self._names[number]: counts[number] for number in order[: self._limit] if counts[number]}
         for name in map(self._clean, ticked):
-            found.setdefault(name, counts[self._numbers[name]] if name in self._numbers else 0)
+            found.setdefault(name, totals.item(self._numbers[name]) if name in self._numbers else 0)
         return found
+
+
+def _code_type(count: int) -> np.dtype:
+    """The narrowest, since a tally's time goes on fetching codes from memory."""
+    return np.min_scalar_type(count)
 
 
 @Loop
@@ -132,7 +143,7 @@ class LabelFacets:
         pairs = labels.sets * 3 + self.given + 2 * self.by_model
         used = np.flatnonzero(sizes := np.bincount(pairs))
         codes, kinds = (
-            (np.cumsum(sizes > 0, dtype=np.uint32) - np.uint32(1))[pairs],
+            (np.cumsum(sizes > 0) - 1).astype(_code_type(len(used)))[pairs],
             [divmod(pair, 3) for pair in used.tolist()],
         )
         self._sets = [labels.names[key] for key, _ in kinds]

@@ -13,6 +13,7 @@ from pagekin.indexer.analysis.words import LATIN_WORD, Words, stem
 from pagekin.indexer.search.clauses import Boost, Or, Term
 from pagekin.indexer.search.evaluation import Evaluation
 from pagekin.indexer.search.query import Query
+from pagekin.indexer.search.ranking import rank
 
 FEEDBACK_PAGES, FEEDBACK_TERMS, FEEDBACK_WEIGHT = 5, 20, 1.0
 MIN_WORDS = 4  # a shorter query names a page more often than it describes a topic
@@ -30,7 +31,7 @@ def add_feedback(
         or any(word.is_han for word in query.words)
     ):
         return
-    best = (-scores).argsort(kind="stable")[:FEEDBACK_PAGES]
+    best = rank(rows, scores, FEEDBACK_PAGES).places
     shares = (scores.take(best) / scores[best[0]]).tolist()
     if shares[1] < CLOSE_SECOND:
         return

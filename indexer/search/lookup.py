@@ -104,7 +104,7 @@ def _look_up(segments: Any, probes: Array) -> tuple[Array, Array]:
 
 @lean
 def place_of(ordered: Array, value: int) -> int:
-    """How many of the ascending items are smaller than the value."""
+    """How many items are smaller than the value. Those that are must come first."""
     below, left = 0, len(ordered)
     while left > 1:
         half = left >> 1

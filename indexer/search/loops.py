@@ -68,11 +68,6 @@ def empty(size: int, dtype: Any) -> Array:
     return np.empty(size, dtype).data
 
 
-@lean
-def trailing_zeros(number: int) -> int:
-    return (number & -number).bit_length() - 1
-
-
 class Records:
     """Named tuples of arrays, as a list that costs no more to pass to a loop than one array does."""
 

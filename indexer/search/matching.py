@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pagekin.indexer.analysis.words import Words
-from pagekin.indexer.ragged import locate, union
+from pagekin.indexer.ragged import union
 from pagekin.indexer.search.anchors import Anchors
 from pagekin.indexer.search.clauses import Or, sought
 from pagekin.indexer.search.evaluation import Evaluation
@@ -33,7 +33,7 @@ _AHEAD = 1.001  # so that rounding never ties a full match with a partial one
 @dataclass
 class Matches:
     query: Query  # as it was run
-    rows: np.ndarray  # ascending
+    rows: np.ndarray  # in the order of a `Scored`
     scores: np.ndarray
     is_partial: np.ndarray | None = None
     corrected: bool = False
@@ -66,17 +66,22 @@ class Matcher:
 
     def _with_partial_matches(self, query: Query, full: np.ndarray, evidence: Evidence) -> Matches:
         partial = self._evaluation.matches(partial_match(query, evidence))
+        is_full = np.isin(partial.rows, full, kind="sort")  # its quickest way for a few
         if query.is_question and len(full):
-            places = locate(partial.rows, full)
-            partial.scores[places[places >= 0]] *= FULL_MATCH_BOOST
-        if query.match_any:
-            rows = partial.rows
-        else:
-            is_useful = len(partial.rows) and self._makes_sense(query, evidence)
-            rows = union([self._best(partial), full]) if is_useful else full
-        is_partial = np.ones(len(rows), bool)
-        is_partial[rows.searchsorted(full)] = False
-        found = self._reranked(Matches(query, rows, partial.at(rows), is_partial), evidence)
+            partial.scores[is_full] *= FULL_MATCH_BOOST
+        (rows, scores), is_partial = partial, ~is_full
+        if not query.match_any:
+            is_listed = is_full
+            if len(rows) and self._makes_sense(query, evidence):
+                is_listed[self._best(partial)] = True
+            rows, scores = listed = partial.kept(is_listed)
+            is_partial = is_partial[is_listed]
+            if len(rows) - np.count_nonzero(is_partial) < len(
+                full
+            ):  # some have no term or rare pair to score
+                rows = union([rows, full])
+                scores, is_partial = listed.at(rows), ~np.isin(rows, full)
+        found = self._reranked(Matches(query, rows, scores, is_partial), evidence)
         add_feedback(self._evaluation, self._words, query, rows, found.scores)
         if not query.is_question and 0 < len(full) < len(rows):
             best_partial = found.scores[is_partial].max()
@@ -85,11 +90,12 @@ class Matcher:
         return found
 
     def _best(self, partial: Scored) -> np.ndarray:
-        rows, scores = partial.kept(
-            partial.scores > partial.scores.item(partial.scores.argmax()) * WEAKEST_SHARE
-        )
+        """Their places."""
+        places = (partial.scores > partial.scores.item(partial.scores.argmax()) * WEAKEST_SHARE).nonzero()[0]
         most = max(min(int(self._scorer.size * MOST_PARTIAL_SHARE), MOST_PARTIAL), ENOUGH)
-        return rows if len(rows) <= most else rows.take(rank(rows, scores, most).places)
+        if len(places) <= most:
+            return places
+        return places.take(rank(partial.rows.take(places), partial.scores.take(places), most).places)
 
     def _makes_sense(self, query: Query, evidence: Evidence) -> bool:
         """Whether the collection holds more of the query than stray characters, which nonsense falls into."""

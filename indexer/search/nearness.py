@@ -40,7 +40,7 @@ def neighbours(query: Query) -> list[tuple[Word, Word]]:
 def nearness(
     scorer: Scorer, pairs: Sequence[tuple[Word, Word]], idfs: Mapping[str, float], rows: np.ndarray
 ) -> np.ndarray:
-    """The bonus of each ascending row.
+    """The bonus of each row. They come segment by segment.
 
     An occurrence of a pair's first word counts 1/d, where d is 1 if the second word touches it. The sum is
     then scored as the count of the commoner word would be. A stop word's idf is 1.

@@ -11,6 +11,7 @@ from pagekin.core.page import Page
 from pagekin.indexer.analysis.terms import Field, han_key, term_key
 from pagekin.indexer.index.segment import STRETCH_BITS
 from pagekin.indexer.index.snapshot import Snapshot
+from pagekin.indexer.ragged import locate
 from pagekin.indexer.search.clauses import Symbol
 from pagekin.indexer.search.lookup import COUNTED, HAN, look_up, one_key, segment_arrays
 from pagekin.indexer.search.summing import K1, B, bm25, idf
@@ -20,19 +21,23 @@ _PAGES_AT_ONCE, _WORDS_AT_ONCE = 20, 100_000
 
 
 class Scored(NamedTuple):
-    rows: np.ndarray  # ascending
+    """The rows come segment by segment, in any order within one, since sorting them is slow."""
+
+    rows: np.ndarray
     scores: np.ndarray  # float32
 
     def kept(self, mask: np.ndarray) -> "Scored":
         places = mask.nonzero()[0]
         return Scored(self.rows.take(places), self.scores.take(places))
 
+    def ascending(self) -> "Scored":
+        order = self.rows.argsort()
+        return Scored(self.rows.take(order), self.scores.take(order))
+
     def at(self, rows: np.ndarray) -> np.ndarray:
         """Each of these rows' score, or 0."""
-        if not len(self.rows):
-            return np.zeros(len(rows), np.float32)
-        places = self.rows.searchsorted(rows)
-        return self.scores.take(places, mode="clip") * (self.rows.take(places, mode="clip") == rows)
+        own = self.ascending()
+        return np.append(own.scores, np.float32(0))[locate(own.rows, rows)]
 
 
 class Scorer:

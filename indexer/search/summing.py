@@ -1,7 +1,7 @@
 """The loops that add up the scores of terms and phrases, a segment at a time.
 
-Scores gather in an array with an entry for each page of one segment, and a bit marks each page that has one.
-So a query's time and memory follow the postings that it reads, not the size of the collection.
+Scores gather in `totals`, which has an entry for each page of one segment, and a page is listed when it gets
+its first. So a query's time and memory follow the postings that it reads, not the size of the collection.
 """
 
 import math
@@ -11,7 +11,7 @@ import numpy as np
 
 from pagekin.indexer.index.segment import STRETCH_BITS
 from pagekin.indexer.search.lookup import END, START, place_of
-from pagekin.indexer.search.loops import Array, Loop, empty, helper, lean, trailing_zeros, zeros
+from pagekin.indexer.search.loops import Array, Loop, empty, helper, lean, zeros
 from pagekin.indexer.search.phrases import WORTH_SEARCHING, occurrences
 
 K1, B = 1.2, 0.75
@@ -37,18 +37,17 @@ def phrase_postings(
     segments: Any, leaves: Array, runs: Array, gathered: Array, most: int
 ) -> tuple[Array, Array, Array]:
     """The pages that hold each PHRASE leaf, how often, and where each segment's and leaf's start."""
-    pages, counts = empty(most, np.int64), empty(most, np.float32)
-    offsets = zeros(len(segments) * len(leaves) + 1, np.int64)
-    totals, marks = _tables(segments)
+    pages, counts = empty(most + 1, np.int64), empty(most, np.float32)
+    offsets, totals = zeros(len(segments) * len(leaves) + 1, np.int64), _totals(segments)
     count = 0
     for number, segment in enumerate(segments):
         for n in range(len(leaves)):
             if leaves[n, KIND] == PHRASE:
                 field, first, end = leaves[n, FIELD], leaves[n, FIRST_PROBE], leaves[n, END_PROBE]
                 found = occurrences(segment, runs, number, first, end, field, gathered, pages[:0])
-                if len(found):
-                    _add_positions(found, segment.stretch_pages, 1.0, totals, marks)
-                    count = _collect(totals, marks, 0, pages, counts, count)
+                end = _add_positions(found, segment.stretch_pages, 1.0, totals, pages, count)
+                _collect(totals, 0, pages[count:end], counts[count:end])
+                count = end
             offsets[number * len(leaves) + n + 1] = count
     return pages, counts, offsets
 
@@ -65,20 +64,17 @@ def add_up(
     among: Array,
     most: int,
 ) -> tuple[Array, Array]:
-    """The ascending rows that any leaf matches, and the sum of their scores.
+    """The rows that any leaf matches, and the sum of their scores.
 
-    If there are rows `among`, which are ascending, it gives their scores instead, and no rows.
+    If there are rows `among`, it gives their scores instead, and no rows.
     """
     phrase_pages, phrase_counts, offsets = phrases
     size = segments[-1].first_row + segments[-1].size
-    weights = _weights(leaves, boosts, runs, offsets, size)
-    rows, scores = empty(0 if len(among) else most, np.int64), empty(len(among) or most, np.float32)
-    totals, marks = _tables(segments)
-    if len(among):
-        marks = marks[:0]  # none are needed
+    weights, totals = _weights(leaves, boosts, runs, offsets, size), _totals(segments)
+    rows, scores = empty(0 if len(among) else most + 1, np.int64), empty(len(among) or most, np.float32)
     count = 0
     for number, segment in enumerate(segments):
-        first_row = segment.first_row
+        first_row, done = segment.first_row, count
         wanted = among[count : place_of(among, first_row + segment.size)]
         if len(among) and not len(wanted):
             continue
@@ -89,21 +85,23 @@ def add_up(
             own_norms = norms[field * size + first_row : field * size + first_row + segment.size]
             if kind == TERM:
                 start, end = runs[number, probe, START], runs[number, probe, END]
-                terms = segment.term_pages[start:end], segment.term_counts[start:end]
-                _add_postings(terms, own_norms, weights[n], wanted, first_row, totals, marks)
+                pages, counts = segment.term_pages[start:end], segment.term_counts[start:end]
+                if 0 < WORTH_SEARCHING * len(wanted) < len(pages):
+                    _add_wanted(pages, counts, own_norms, weights[n], totals, wanted, first_row)
+                else:
+                    count = _add_postings(pages, counts, own_norms, weights[n], totals, rows, count)
             elif kind == PHRASE:
                 start, end = offsets[number * len(leaves) + n], offsets[number * len(leaves) + n + 1]
-                counted = phrase_pages[start:end], phrase_counts[start:end]
-                _add_postings(counted, own_norms, weights[n], wanted, first_row, totals, marks)
+                holding, times = phrase_pages[start:end], phrase_counts[start:end]
+                count = _add_postings(holding, times, own_norms, weights[n], totals, rows, count)
             else:
                 end = leaves[n, END_PROBE]
                 found = occurrences(segment, runs, number, probe, end, field, gathered, wanted)
-                _add_positions(found, segment.stretch_pages, weights[n], totals, marks)
+                count = _add_positions(found, segment.stretch_pages, weights[n], totals, rows, count)
+        _collect(totals, first_row, rows[done:count], scores[done:count])
         for row in wanted:
             scores[count] = totals[row - first_row]
             count += 1
-        if not len(among):
-            count = _collect(totals, marks, first_row, rows, scores, count)
     return rows[:count], scores[:count]
 
 
@@ -123,56 +121,55 @@ def _weights(leaves: Array, boosts: Array, runs: Array, phrase_offsets: Array, a
 
 
 @helper
-def _tables(segments: Any) -> tuple[Array, Array]:
-    """Room for the totals of a segment's pages, and for the bits that mark those that have one."""
+def _totals(segments: Any) -> Array:
     largest = 0
     for segment in segments:
         largest = max(largest, segment.size)
-    return zeros(largest, np.float32), zeros((largest >> 5) + 1, np.uint32)
+    return zeros(largest, np.float32)
+
+
+@lean
+def _add(page: int, score: float, totals: Array, listed: Array, count: int) -> int:
+    """Gives the new count of the pages in `listed`. If that has no room at all, none are listed."""
+    total = totals[page]
+    totals[page] = total + score
+    if not len(listed):
+        return count
+    listed[count] = page
+    return count + (total == 0)  # no branch, since it could not be predicted
 
 
 @lean
 def _add_postings(
-    postings: tuple[Array, Array],
-    norms: Array,
-    weight: float,
-    wanted: Array,
-    first_row: int,
-    totals: Array,
-    marks: Array,
-) -> None:
-    pages, counts = postings
-    if 0 < WORTH_SEARCHING * len(wanted) < len(pages):
-        for row in wanted:
-            n = min(place_of(pages, row - first_row), len(pages) - 1)
-            if pages[n] == row - first_row:
-                totals[pages[n]] += bm25(counts[n], norms[pages[n]], weight)
-    else:
-        for page, count in zip(pages, counts):  # noqa: B905 (Numba knows no `strict`)
-            totals[page] += bm25(count, norms[page], weight)
-            if len(marks):
-                marks[page >> 5] |= 1 << (page & 31)
-
-
-@lean
-def _add_positions(positions: Array, stretch_pages: Array, score: float, totals: Array, marks: Array) -> None:
-    for position in positions:
-        page = stretch_pages[position >> STRETCH_BITS]
-        totals[page] += score
-        if len(marks):
-            marks[page >> 5] |= 1 << (page & 31)
-
-
-@lean
-def _collect(totals: Array, marks: Array, first_row: int, rows: Array, scores: Array, count: int) -> int:
-    """Moves the marked pages to `rows` and `scores` from `count` on, and gives the new count."""
-    for n in range(len(marks)):
-        bits = 0 + marks[n]  # a signed number, in Numba too
-        marks[n] = 0
-        while bits:
-            page = n << 5 | trailing_zeros(bits)
-            rows[count], scores[count] = first_row + page, totals[page]
-            totals[page] = 0
-            bits &= bits - 1
-            count += 1
+    pages: Array, counts: Array, norms: Array, weight: float, totals: Array, listed: Array, count: int
+) -> int:
+    for page, times in zip(pages, counts):  # noqa: B905 (Numba knows no `strict`)
+        count = _add(page, bm25(times, norms[page], weight), totals, listed, count)
     return count
+
+
+@lean
+def _add_positions(
+    positions: Array, stretch_pages: Array, score: float, totals: Array, listed: Array, count: int
+) -> int:
+    for position in positions:
+        count = _add(stretch_pages[position >> STRETCH_BITS], score, totals, listed, count)
+    return count
+
+
+@lean
+def _add_wanted(
+    pages: Array, counts: Array, norms: Array, weight: float, totals: Array, wanted: Array, first_row: int
+) -> None:
+    for row in wanted:
+        n = min(place_of(pages, row - first_row), len(pages) - 1)
+        if pages[n] == row - first_row:
+            totals[pages[n]] += bm25(counts[n], norms[pages[n]], weight)
+
+
+@lean
+def _collect(totals: Array, first_row: int, listed: Array, scores: Array) -> None:
+    """Moves the listed pages' totals to `scores`, and makes rows of the pages."""
+    for n, page in enumerate(listed):
+        scores[n], listed[n] = totals[page], first_row + page
+        totals[page] = 0

@@ -44,7 +44,9 @@ def store(tmp_path_factory):
 
 def scores(store, clause):
     with viewing(store) as view:
-        return dict(zip(*(part.tolist() for part in view.evaluation().matches(clause)), strict=True))
+        return dict(
+            zip(*(part.tolist() for part in view.evaluation().matches(clause).ascending()), strict=True)
+        )
 
 
 @pytest.mark.usefixtures("both_ways")

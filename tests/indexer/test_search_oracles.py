@@ -157,7 +157,7 @@ def test_ranking_is_a_sort_that_keeps_the_first_of_each_group(hits, count, by_da
     copies = [int((groups == groups[n]).sum()) - 1 if groups[n] else 0 for n in kept]
     first_by = dates if by_date else None
     rows, scores = np.arange(len(hits)), scores.astype(np.float32)
-    ranked = rank(rows, scores, count, first_by, Groups(groups.astype(np.int32), 3))
+    ranked = rank(rows, scores, count, first_by, Groups.of(np.where(groups, groups, 9 + rows)))
     assert ranked.results == len(kept)
     assert (ranked.places.tolist(), ranked.copies.tolist()) == (kept[:count], copies[:count])
     assert rank(rows, scores, count, first_by).places.tolist() == order[:count]
