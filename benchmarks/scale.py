@@ -12,7 +12,7 @@ training half, trained and reclassified.
   and storing are included, and importing is not. scikit-learn predicts a sample of the same pages from ready
   vectors. Both are pinned to one core.
 
-It needs Linux, 12 GB in the temporary folder and about ten minutes.
+It needs Linux, 14 GB in the temporary folder and about a quarter of an hour.
 """
 
 import os
@@ -34,7 +34,7 @@ from typing import Any, NamedTuple
 import orjson
 import psutil
 
-from benchmarks import peers
+from benchmarks import peers, search_at_scale
 from benchmarks.cluster import client_share, two_workers
 from benchmarks.datasets import collection, half, pages, scratch
 from benchmarks.report import Row, seconds
@@ -59,6 +59,7 @@ def run(data: Path, many: int = MANY) -> Iterator[Row]:
     small, big = scratch(), scratch()
     yield from growth(data, small, big, many)
     yield from small_jobs(data, small, big)
+    yield from search_at_scale.compare(data, big)
     yield from in_parallel(small, big)
     for folder in (small, big):
         shutil.rmtree(folder)

@@ -1,8 +1,9 @@
 """`python -m benchmarks.search_at_scale DATA COLLECTION` searches a large collection beside tantivy.
 
 The collection should hold Chinese news and have predictions. The queries and the work are those of
-`search.py`. tantivy gets the collection's pages, each with the category that it is listed under. Its index is
-kept in the temporary folder between runs: for 3 million short pages it takes four minutes to build.
+`search.py`. tantivy gets the collection's pages, each with the category that it is listed under. Its index
+takes four minutes to build for 3 million short pages, so this command keeps it in the temporary folder.
+`scale.py` runs the same on the collection that it makes.
 
 The last row labels one page, and then undoes that.
 """
@@ -16,6 +17,7 @@ from pathlib import Path
 from xxhash import xxh3_64_hexdigest
 
 from benchmarks import search, tantivy_search
+from benchmarks.datasets import scratch
 from benchmarks.report import Row, seconds
 from pagekin import Collection
 from pagekin.browse.viewing import viewing
@@ -24,13 +26,17 @@ from pagekin.core.labels import UNKNOWN
 _PASSES = 5
 
 
-def compare(data: Path, path: Path) -> Iterator[Row]:
+def compare(data: Path, path: Path, keep: bool = False) -> Iterator[Row]:
     texts = search.queries(data)
     with Collection(path) as collection:
         opening = seconds(partial(collection.search, texts[0]))
         everything = collection.search(limit=1)
         name = xxh3_64_hexdigest(f"{path} {everything.total}".encode())
-        peer = tantivy_search.Peer(search.kept(f"tantivy-large-{name}", _build_tantivy, path))
+        if keep:
+            folder = search.kept(f"tantivy-large-{name}", _build_tantivy, path)
+        else:
+            _build_tantivy(path, folder := scratch().parent)
+        peer = tantivy_search.Peer(folder)
         segments = len(collection.store.snapshot().segments), peer.searcher.num_segments
         yield Row(
             "Pages; segments, ours and tantivy's; the first search",
@@ -54,5 +60,5 @@ def _build_tantivy(path: Path, folder: Path) -> None:
 
 if __name__ == "__main__":
     print("| Work | Measured | Target |\n|---|---|---|")
-    for row in compare(*(Path(name).resolve() for name in sys.argv[1:])):
+    for row in compare(Path(sys.argv[1]), Path(sys.argv[2]).resolve(), keep=True):
         print(f"| {' | '.join(row)} |", flush=True)
