@@ -8,6 +8,7 @@ from pathlib import Path
 
 NAMES = (
     "knn",
+    "seismic_peer",
     "accuracy",
     "few_labels",
     "encoder",

@@ -1,6 +1,7 @@
 """Picks the best few of many scores by counting, which is vectorised, where a heap would branch.
 
 Scores are float32 and not negative, so they are handled as the int32 that has the same bits and order.
+A list of scores has room to spare after its `size`.
 """
 
 import numpy as np
@@ -8,6 +9,15 @@ import numpy as np
 from pagekin.indexer.compiled import Number, inlined, lean
 
 LANES = 256
+_VECTOR = 32  # scores that a vectorised loop takes at once; it takes a remainder one by one
+
+
+@inlined
+def _padded(scores: np.ndarray, size: int) -> Number:
+    """Adds zeros up to a whole number of vectors, and gives the new size."""
+    for i in range(np.uint64(size), np.uint64(size + _VECTOR)):
+        scores[i] = 0
+    return -(-np.int64(size) // _VECTOR) * _VECTOR
 
 
 @inlined
@@ -37,8 +47,9 @@ def bar_for(scores: np.ndarray, size: int, wanted: int, spare: int) -> Number:
 @lean
 def keep_best(scores: np.ndarray, items: np.ndarray, size: int, wanted: int, spare: int) -> Number:
     """Moves the best positive scores and their items to the front, in order. Gives how many there are."""
-    bar = bar_for(scores, size, wanted, spare)
-    excess, last, kept = _count_from(scores, size, bar) - wanted - spare, size - 1, np.uint64(0)
+    padded = _padded(scores, size)
+    bar = bar_for(scores, padded, wanted, spare)
+    excess, last, kept = _count_from(scores, padded, bar) - wanted - spare, size - 1, np.uint64(0)
     while excess > 0:  # the last of those that tie drop out
         if scores[last] == bar:
             scores[last], excess = 0, excess - 1
@@ -84,9 +95,10 @@ def write_ranked(
     scores: np.ndarray, items: np.ndarray, size: int, best: np.ndarray, best_items: np.ndarray
 ) -> None:
     """Writes the best in order, the lower item winning a tie. Meant for short lists."""
+    padded = _padded(scores, size)
     for i in range(np.uint64(size)):
         score, item, rank = scores[i], items[i], np.int32(0)
-        for j in range(np.uint64(size)):
+        for j in range(np.uint64(padded)):
             rank = np.int32(rank + np.int32((scores[j] > score) | ((scores[j] == score) & (items[j] < item))))
         if rank < len(best) and score > 0:
             best[rank], best_items[rank] = score, item
