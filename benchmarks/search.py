@@ -24,7 +24,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Sequence, Sized
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 from itertools import islice
@@ -93,17 +93,13 @@ def against_tantivy(
 ) -> Iterator[Row]:
     strict, default = ([parse_query(collection.store, text, m) for text in texts] for m in ("all", "auto"))
     parsed = [peer.parse(text)[0] for text in texts]
-    # A word of one character is found inside thousands of longer ones, which tantivy does not do.
-    longer = [n for n, text in enumerate(texts) if min(map(len, peer.parse(text)[1])) > 1]
     with viewing(collection.store) as view:
         work = [
             lambda: [view.find(query, {}, "relevance", 10, True) for query in default],
             lambda: [view.find(query, {}, "relevance", 10, True) for query in strict],
             lambda: [peer.top_ten(query) for query in parsed],
-            lambda: [view.find(default[n], {}, "relevance", 10, True) for n in longer],
-            lambda: [peer.top_ten(parsed[n]) for n in longer],
         ]
-        top, strictly, their_top, *of_longer = _taking_turns(work, passes)
+        top, strictly, their_top = _taking_turns(work, passes)
     work = [
         lambda: [collection.search(text) for text in texts],
         lambda: [peer.search(text) for text in texts],
@@ -111,15 +107,11 @@ def against_tantivy(
     ]
     whole, marked, with_snippets = _taking_turns(work, passes)
 
-    def speed(ours: float, theirs: float, timed: Sized = texts) -> str:
-        return f"{theirs / ours:.2f}x its speed ({_each(ours, timed)} a query against {_each(theirs, timed)})"
+    def speed(ours: float, theirs: float) -> str:
+        return f"{theirs / ours:.2f}x its speed ({_each(ours, texts)} a query against {_each(theirs, texts)})"
 
     yield Row("Top 10 with counts, against tantivy", speed(top, their_top), targets[0])
     yield Row("The same with `--match all`", speed(strictly, their_top))
-    yield Row(
-        f"The same for the {len(longer)} queries with no word of one character",
-        speed(of_longer[0], of_longer[1], longer),
-    )
     yield Row(
         "`search`, against tantivy with the first place of a word marked", speed(whole, marked), targets[1]
     )
@@ -148,7 +140,7 @@ def _taking_turns(work: Sequence[Callable[[], object]], passes: int) -> list[flo
     return list(map(min, zip(*([seconds(own) for own in work] for _ in range(passes)), strict=True)))
 
 
-def _each(total: float, texts: Sized) -> str:
+def _each(total: float, texts: list[str]) -> str:
     return f"{total / len(texts) * 1000:.3g} ms"
 
 
