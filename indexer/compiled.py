@@ -12,7 +12,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from scipy import sparse
 
-from pagekin.core.compiling import cached_kernel, source_digest
+from pagekin.indexer.kernel_cache import cached_kernel, source_digest
 
 Number = Any  # a NumPy scalar, which Numba types for itself
 inlined: Any = njit(inline="always")

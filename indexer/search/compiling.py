@@ -10,7 +10,7 @@ import numpy as np
 from numba.extending import overload
 from numba.typed import List
 
-from pagekin.core.compiling import cached_kernel, source_digest
+from pagekin.indexer.kernel_cache import cached_kernel, source_digest
 
 # A damaged segment must raise an IndexError, as it does in Python.
 _OPTIONS: Any = {"boundscheck": True, "error_model": "numpy"}
