@@ -28,6 +28,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _NO = frozenset(["", "false", "0", "no", "n", "否", "falsch", "faux"])
 _LONGER_THAN_A_TITLE = 200
 _COLLECTIONS = (list, tuple, set, frozenset)
+MAPPINGS = (dict, Mapping)  # the test for a dict is far quicker
 _PAGE_TEXTS = ("id", "url", "title", "text", "headings", "description")
 _NO_LABELS = RecordLabels()
 
@@ -36,7 +37,7 @@ def record_from(
     fields: Mapping[str, Any], place: str = "", source: str = "", options: ReadOptions = DEFAULT_OPTIONS
 ) -> Record:
     """A page given as a dict. Raises InputError if it is none; reads no file."""
-    if not isinstance(fields, Mapping):
+    if not isinstance(fields, MAPPINGS):
         raise InputError('A page must be an object, such as {"text": "..."}.')
     columns = object_columns(tuple(map(str, fields)), options)
     return record_by_columns(columns, list(fields.values()), place, source, options)
@@ -46,7 +47,7 @@ def record_by_columns(
     columns: ColumnMap, values: Sequence[Any], place: str, source: str, options: ReadOptions
 ) -> Record:
     known = {field: values[column] for field, column in columns.fields.items()}
-    meta = {name: values[column] for name, column in columns.others}
+    meta = {name: values[column] for name, column in columns.others} if columns.others else {}
     if options.require_text and "text" not in known and "html" not in known:
         _check_no_text_is_missed(columns, meta, options)
     _check_is_one_page(known)
@@ -61,7 +62,7 @@ def record_by_columns(
     if options.require_text and page.url and not _ADDRESS.match(page.url[:_LONGER_THAN_A_TITLE]):
         meta.setdefault("url", page.url)  # such as 点击查看, which many rows may share
         page.url = ""
-    if spelled_date := as_text(known.get("date")):
+    if "date" in known and (spelled_date := as_text(known["date"])):
         page.date = iso_date(spelled_date)
         if not page.date:
             meta.setdefault("date", known["date"])
@@ -74,9 +75,8 @@ def record_by_columns(
     labels = own.labels
     record = Record(page, html, None, labels, source, place, scheme_labels=named)
     record.label_none, record.exported_origin = own.none, own.exported_origin
-    record.bare_id = bool(page.id or page.url) and not (
-        is_url(page.id or page.url) or _PATH_OR_HASH.match(page.id)
-    )
+    if given := page.id or page.url:
+        record.bare_id = not (_PATH_OR_HASH.match(page.id) or is_url(given))
     record.only_amends = CONTENT.isdisjoint(known)
     if isinstance(known.get("labels"), str) and len(labels) == 1:
         record.unlisted_label = labels[0]
@@ -121,7 +121,7 @@ def identified(record: Record, by_url: bool = True) -> Record:
     if not page.id:
         heading = f"{page.url}{page.title}\0{page.description}\0"
         page.id = xxhash.xxh3_128_hexdigest(heading.encode() + _bytes(content))
-    if max(len(page.id), len(page.url)) > limits.ID_CHARS:
+    if len(page.id) > limits.ID_CHARS or len(page.url) > limits.ID_CHARS:
         raise InputError(f"Its id or URL is over {limits.ID_CHARS} characters. Shorten it.")
     return record
 

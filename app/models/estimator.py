@@ -21,7 +21,7 @@ from pagekin.classifier.settings import Settings
 from pagekin.classifier.training.checking import check_settings
 from pagekin.core.errors import InputError
 from pagekin.core.page import Page, Record
-from pagekin.corpora.fields import record_from
+from pagekin.corpora.fields import MAPPINGS, record_from
 from pagekin.corpora.options import ReadOptions
 from pagekin.indexer.analysis.settings import Analysis
 from pagekin.ingest.add import add
@@ -126,9 +126,9 @@ def _records(X: Any) -> Iterator[Record]:
         place = f"row {number}"
         if isinstance(item, str):
             yield Record(Page(place, text=item.encode(errors="replace").decode()), place=place)
-        elif isinstance(item, Mapping):
+        elif isinstance(item, MAPPINGS):
             try:
-                record = record_from(item, place, options=_WITHOUT_LABELS)
+                record = record_from(item, place, "", _WITHOUT_LABELS)
             except InputError as error:
                 raise ValueError(f"Row {number} is no page. {error}") from None
             record.page.id = place

@@ -61,8 +61,10 @@ def _split(codes: np.ndarray, offsets: np.ndarray, units: Units, words: Spelling
                 chinese[kept], kept, i = codes[i], kept + one, i + one
             latin[word] = number = number_of(words, codes, start, i)
             values[unit], unit, word, after_space = FIRST_LATIN + number, unit + one, word + one, False
-        chinese[kept] = ord("\n")
-        kept = kept + one if unit - word > others else kept_before
+        if unit - word > others:
+            chinese[kept - one] = ord("\n")  # in place of its last space
+        else:
+            kept = kept_before
         units.offsets[0, text + 1], units.offsets[1, text + 1], units.offsets[2, text + 1] = unit, word, kept
 
 
