@@ -24,6 +24,8 @@ _MANY_RANGES = (
     Budget(128, 0, 3),
 )
 _ROUGH = {_SHORT_PAGES: Budget(32, 0, 0, 0.5), _FEW_RANGES: Budget(12, 0, 0), _MANY_RANGES: Budget(16, 8, 0)}
+# Accuracy does not show the loss of a page's rarer labels, whose small ranges are chosen last.
+_RANGES_FOR_SEVERAL_LABELS = 24
 _RANGES_WORTH_CHOOSING = 32  # among fewer, choosing costs more than it saves
 
 
@@ -32,6 +34,7 @@ def choose_budget(
     search: Callable[[Budget | None], Neighbours],
     accuracy: Callable[[Neighbours], float],
     tolerance: float,
+    several_labels: bool = False,
 ) -> Budget | None:
     """`search` runs held-out queries within a budget. None means that only the exact search will do."""
     if index.inverted.page_count < EXACT_BELOW:
@@ -39,6 +42,8 @@ def choose_budget(
     exact = search(None)
     needed = _SIMILARITY_KEPT * exact.similarities.sum(), accuracy(exact) - tolerance
     for budget in _ladder(index):
+        if several_labels and 0 < budget.ranges < _RANGES_FOR_SEVERAL_LABELS:
+            continue
         found = search(budget)
         if found.similarities.sum() >= needed[0] and accuracy(found) >= needed[1]:
             return budget

@@ -132,7 +132,11 @@ def _choose_budget(kind: type[Method], fold: _Fold, several: bool, settings: Set
 
     index = references.index
     budget = choose_budget(
-        index, lambda budget: index.search(fold.vectors, settings.k, budget), accuracy, _ACCURACY_TOLERANCE
+        index,
+        lambda budget: index.search(fold.vectors, settings.k, budget),
+        accuracy,
+        _ACCURACY_TOLERANCE,
+        several,
     )
     return replace(
         settings, budget=budget and (budget.terms, budget.ranges, budget.candidates, budget.weakest)

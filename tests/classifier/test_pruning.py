@@ -86,6 +86,14 @@ def test_a_class_is_split_into_ranges_of_like_pages():
     assert sum(np.bincount(part).max() for part in parts) > 0.6 * len(pages)  # by chance, under 0.25
 
 
+def test_pages_with_several_labels_get_more_ranges():
+    pages, labels = topical(np.random.default_rng(0), EXACT_BELOW, 40, 2000)
+    index = RangeIndex.build(sparse.csr_array(pages), labels)
+    exact = index.search(sparse.csr_array(pages[:10]), 5, None)
+    one, several = (choose_budget(index, lambda _: exact, lambda _: 1, 0, own) for own in (False, True))
+    assert 0 < one.ranges < several.ranges
+
+
 def test_a_budget_is_chosen_only_if_it_keeps_the_accuracy():
     rng = np.random.default_rng(0)
     (pages, labels), (queries, _) = topical(rng, EXACT_BELOW, 3, 400), topical(rng, 100, 3, 400)
