@@ -21,7 +21,7 @@ test-encoder: $(VENV)/.installed-dev $(VENV)/.installed-encoder
 test-lowest: $(BIN)/python
 	$(BIN)/python -m pip install -q uv
 	$(BIN)/uv venv -q --clear --python $(BIN)/python $(LOWEST)
-	$(BIN)/uv pip install -q --python $(LOWEST) --resolution lowest-direct -e ".[cluster]"
+	$(BIN)/uv pip install -q --python $(LOWEST) --resolution lowest-direct -e ".[cluster,parquet]"
 	$(BIN)/uv pip install -q --python $(LOWEST) -e ".[cluster,dev]"
 	$(LOWEST)/bin/pytest -q $(TESTS)
 
