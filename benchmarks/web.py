@@ -7,7 +7,7 @@ answer the same queries in this process, each with its own snippets. Each time i
 For the last row 32 clients search for a minute, while other processes take turns to `add` pages of the test
 half and to `reclassify`. The threshold changes with each run, and so does the number of predicted pages. An
 answer is half-applied if its counts do not add up, if the collection shrinks, or if it shows a number of
-predicted pages that no finished run had.
+predicted pages that no finished command left.
 """
 
 import lzma
@@ -84,6 +84,7 @@ def under_load(data: Path, collection: Collection, address: str, texts: list[str
         while time.monotonic() < end:
             if pages := b"".join(islice(lines, _ADDED_PAGES)):
                 _pagekin("add", path, "-", "--format", "jsonl", "--ignore-labels", given=pages)
+                finished.add(_predicted(collection.search().facets))  # `add` classifies its pages
             _pagekin("reclassify", path, "--min-confidence", next(thresholds))
             finished.add(_predicted(collection.search().facets))
             rounds += 1
