@@ -118,8 +118,8 @@ def _jobs(pages: list[dict], asked: list[dict], both_ways: bool) -> Iterator[tup
     yield "backup", "CLI", lambda: command("backup", path, datasets.scratch())
     yield from _over_http(path, asked, first, question, cursor)
     yield "ask", "CLI", lambda: command("ask", path, "--endpoint", endpoint, "--model", "m", "--pages", 10)
-    yield "remove", "CLI", lambda: command("remove", path, pages[-1]["id"])
-    yield "remove", "Python", lambda: own.remove(pages[-2]["id"])
+    yield "remove", "CLI", lambda: command("remove", path, pages[-1]["id"], "--yes")
+    yield "remove", "Python", lambda: own.remove(pages[-2]["id"], labelled=True)
 
 
 def _over_http(
